@@ -15,6 +15,7 @@ FABRICS = PartTable(
     {
         _USUAL_KIND: f"{__name__}.cell_array:CellArray",
         "automaton": f"{__name__}.automaton:Automaton",
+        "spiking": f"{__name__}.spiking:SpikingCore",
         "own": f"{__name__}.own:OwnFabric",
     },
 )
