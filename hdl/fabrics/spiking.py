@@ -115,6 +115,17 @@ class SpikingCore:
     def can_overflow(self) -> bool:
         return 0 < self.queue < self.sources
 
+    def holds(self, other: "SpikingCore") -> bool:
+        """Say whether every network of the other core can run on this one, spike for spike."""
+        sizes = ("inputs", "neurons", "weight_bits", "decay_bits")
+        learns_alike = self.stdp and self.weight_bits == other.weight_bits
+        return self == other or (
+            all(getattr(self, size) >= getattr(other, size) for size in sizes)
+            and self.potential_bits == other.potential_bits
+            and (learns_alike or not other.stdp)
+            and not (other.can_overflow or 0 < self.queue < other.sources)
+        )
+
     @cached_property
     def neuron_layout(self) -> data.StructLayout:
         fields = {

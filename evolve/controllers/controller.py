@@ -1,0 +1,73 @@
+"""A kind of controller, made to fit a task's sensors and motors."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...hdl.fabrics import Fabric
+from ...sim.backend import Backend
+from ...sim.worlds.loop import Drivers, Ports, Values
+from ..exhibits import Exhibit
+from ..genome import GENOME_FILES, AnyGenome, ValueGenome
+from ..genomes.encoding import Encoding, Genomes
+from ..settings import Section
+
+
+class Controller(ABC):
+    """It must pickle. ``Settings`` has its keys of ``[controller]``, each with a default.
+
+    One that is hardware has a ``fabric``. ``sizes`` are measures of a genome, such as its neurons.
+    """
+
+    Settings: ClassVar[type[Section]]
+    encoding: Encoding
+    fabric: Fabric | None = None
+    formats: tuple[str, ...] = (".json",)
+    sizes: tuple[str, ...] = ("neurons", "synapses")
+    start: Genomes | None = None
+    usual_search: str | None = None
+    search_defaults: Mapping[str, Mapping[str, Any]] = {}
+
+    def __init__(self, ports: Ports, settings: Any) -> None:
+        self.ports, self.settings = ports, settings
+
+    @abstractmethod
+    def drivers(
+        self,
+        genomes: Genomes,
+        owners: NDArray[np.intp],
+        seeds: NDArray[np.int64],
+        backend: Backend | None,
+    ) -> Drivers:
+        """Return a controller for each episode. Hardware is given a backend on which it ``runs``."""
+
+    @abstractmethod
+    def count(self, genomes: Genomes) -> NDArray[np.int64]:
+        """Return the ``sizes`` of each genome, without the parts that reach no motor."""
+
+    @abstractmethod
+    def exhibits(self, genome: Genomes, senses: Values, seed: int) -> list[Exhibit]:
+        """Draw a genome, and what it does with the (steps, sensors) of one episode."""
+
+    def runs_on(self, fabric: Fabric) -> bool:
+        return fabric == self.fabric
+
+    def stored(self, genome: Genomes) -> AnyGenome:
+        encoding = self.encoding
+        return ValueGenome(encoding.kind, encoding.plain(genome), encoding.genes(genome))
+
+    def restored(self, genome: AnyGenome) -> Genomes:
+        """Undo ``stored``, as a batch of one, or raise ``ValueError``."""
+        if not isinstance(genome, ValueGenome):
+            raise ValueError("the genome is that of hardware")
+        return self.encoding.from_genes(genome.value if genome.genes is None else genome.genes)
+
+    def check_format(self, path: Path) -> None:  # noqa: B027 - most can write all their formats
+        """Refuse one of the ``formats``, if it cannot hold this controller as it is set up."""
+
+    def render(self, genome: Genomes, path: Path) -> str | bytes:
+        return GENOME_FILES[path.suffix.lower()](self.stored(genome))

@@ -1,0 +1,59 @@
+"""What is particular to one control task: its world, and how an episode in it is scored."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from typing import Any, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ....sim.worlds.loop import Drivers, Ports
+from ...exhibits import Exhibit
+from ...settings import ObjectiveSettings
+
+Seeds = NDArray[np.int64]
+Owners = NDArray[np.intp]
+
+
+class Entrants(Protocol):
+    """Some genomes, ready to drive on the run's backend."""
+
+    def __len__(self) -> int: ...
+
+    def drivers(self, owners: Owners, seeds: Seeds) -> Drivers:
+        """Return a controller for each episode: that of the genome ``owners[i]``, which ascends."""
+
+
+class Scenario(ABC):
+    """It must pickle. If it ``is_foreign``, it runs others' Python, in workers where it can.
+
+    ``defaults`` has the keys of an experiment that suit it, by section, such as ``noise``,
+    ``search`` or ``controller``. Those of ``search`` and ``controller`` yield to another ``kind``.
+    """
+
+    ports: Ports
+    measures: tuple[str, ...]
+    objectives: ObjectiveSettings
+    defaults: Mapping[str, Mapping[str, Any]] = {}
+    stages = 1
+    is_noisy, is_foreign = True, False
+    # The search's time if it has no budget, and the episodes that `check` plays on a backend.
+    seconds, checked_trials = 30.0, 4
+
+    @abstractmethod
+    def score(
+        self, entrants: Entrants, owners: Owners, seeds: Seeds, stage: int
+    ) -> NDArray[np.float64]:
+        """Return the measures of each trial, which has a genome and a seed.
+
+        Threads call this at the same time. Without noise, each genome has one trial, of seed 0.
+        """
+
+    def judge(self, entrant: Entrants, seed: int) -> dict[str, Any]:
+        """Return further metrics of the run's result, which no search ever sees."""
+        return {}
+
+    def exhibits(self, entrant: Entrants, seed: int, stage: int) -> list[Exhibit]:
+        """Return pictures of one genome at work. Its first episode is the one that is recorded."""
+        self.score(entrant, np.zeros(1, np.intp), np.array([seed]), stage)
+        return []

@@ -1,0 +1,1 @@
+"""Worlds that controllers act in, and the loop that joins the two."""
