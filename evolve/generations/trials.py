@@ -38,7 +38,8 @@ class Trials:
             return self._score(genomes, [], stage)
         count, parts = plan.fresh * sets or plan.trials, []
         random = np.random.default_rng([plan.seed, purpose, generation])
-        seeds = random.integers(1 << 63, size=(len(genomes) if purpose <= RESCORING else 1, count))
+        is_each_alone = purpose <= RESCORING and not plan.problem.shares_trials
+        seeds = random.integers(1 << 63, size=(len(genomes) if is_each_alone else 1, count))
         seeds = np.broadcast_to(seeds, (len(genomes), count))
         step = max(1, _GENES_AT_ONCE // (count * genomes.shape[1]))
         for some in (slice(first, first + step) for first in range(0, len(genomes), step)):
