@@ -29,15 +29,15 @@ def write_svg(netlist: Netlist, *, file_stem: str) -> str:
     return drawing.document(x, GRID * bottom + _TITLE_HEIGHT + 2 * _MARGIN)
 
 
-def _printable(text: str) -> str:
+def printable(text: str) -> str:
     shown = "".join(letter if letter.isprintable() else "\ufffd" for letter in text)
     return shown if len(shown) <= _MAX_TEXT_LENGTH else shown[: _MAX_TEXT_LENGTH - 1] + "\u2026"
 
 
-def _text_width(texts: Iterable[str], size: int) -> int:
+def text_width(texts: Iterable[str], size: int) -> int:
     """Return the room that the widest text needs in a monospaced font."""
     cells = (
-        sum(1 + (unicodedata.east_asian_width(letter) in "WF") for letter in _printable(text))
+        sum(1 + (unicodedata.east_asian_width(letter) in "WF") for letter in printable(text))
         for text in texts
     )
     return round(0.61 * size * max(cells, default=0))
@@ -61,7 +61,7 @@ class _Drawing:
         width = GATE_WIDTH
         if column and column[0].kind in ("input", "output"):
             names = self._netlist.inputs if column[0].kind == "input" else self._netlist.outputs
-            width = _text_width(names, _PORT_SIZE) + 2 * GRID + _PORT_LEAD
+            width = text_width(names, _PORT_SIZE) + 2 * GRID + _PORT_LEAD
         for part in column:
             y = GRID * part.y
             if part.kind == "passage":
@@ -82,7 +82,7 @@ class _Drawing:
     def add_channel(self, runs: list[Run], left: int, following: list[Part]) -> int:
         """Draw the wires that start at ``left``, and return where the following column starts."""
         pins = (pin for part in following for pin in part.pins)
-        labels = _text_width((self._names[p.signal] for p in pins if not p.source), _LABEL_SIZE)
+        labels = text_width((self._names[p.signal] for p in pins if not p.source), _LABEL_SIZE)
         right = left + GRID * (max((run.track for run in runs), default=0) + 1) + labels
         feeders = {run.feeder for run in runs}
         for run in runs:
@@ -100,8 +100,8 @@ class _Drawing:
 
     def document(self, right: int, height: int) -> str:
         caption = f": {summary(self._netlist)}"
-        title = html.escape(_printable(self._netlist.name) + caption)
-        title_width = sum(_text_width([t], _TITLE_SIZE) for t in (self._netlist.name, caption))
+        title = html.escape(printable(self._netlist.name) + caption)
+        title_width = sum(text_width([t], _TITLE_SIZE) for t in (self._netlist.name, caption))
         width = max(right + _MARGIN - GRID, title_width + 2 * _MARGIN)
         scale = min(1, _MAX_SIDE / max(width, height))
         symbols = [
@@ -153,5 +153,5 @@ class _Drawing:
     def _add_text(self, text: str, x: int, y: int, size: int, anchor: str) -> None:
         self._marks.append(
             f'<text x="{x}" y="{y + size // 3}" font-size="{size}" text-anchor="{anchor}">'
-            f"{html.escape(_printable(text))}</text>"
+            f"{html.escape(printable(text))}</text>"
         )

@@ -1,0 +1,186 @@
+"""Pictures of a network and of its spikes."""
+
+import base64
+import html
+import io
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from PIL import Image, ImageColor
+
+from ...hdl.netlist.writers.svg import printable, text_width
+from ..exhibits import Drawing, Exhibit
+
+_BLUE, _RED, _INK, _GREY = "#0072b2", "#d55e00", "#1c2430", "#76818f"
+_FONT, _LINE, _MARGIN = 12, 13, 10
+# Past these, lines are a tangle, and a matrix reads better.
+_MOST_LINKS, _MOST_IN_A_COLUMN = 160, 32
+_PITCH, _SPAN, _WIDEST = 24, 280, 760
+
+
+def draw_network(
+    sensors: Sequence[str], neurons: Sequence[str], weights: ArrayLike, outputs: int
+) -> Exhibit:
+    """Draw what has a link, and the first ``outputs`` neurons, which drive the motors.
+
+    ``weights`` is (sources, neurons), and the sources are the sensors and then the neurons.
+    """
+    table = np.asarray(weights, np.float64)
+    sends = table.any(1)
+    used = np.flatnonzero(sends[: len(sensors)])
+    live = np.flatnonzero(
+        table.any(0) | sends[len(sensors) :] | (np.arange(len(neurons)) < outputs)
+    )
+    table = table[np.ix_(np.r_[used, len(sensors) + live], live)]
+    largest = float(np.abs(table).max(initial=0))
+    names = [sensors[i] for i in used], [neurons[i] for i in live]
+    if np.count_nonzero(table) > _MOST_LINKS or max(map(len, names)) > _MOST_IN_A_COLUMN:
+        svg = _matrix(*names, table / (largest or 1), f"the deepest colour is {largest:.3g}")
+    else:
+        key = f"the widest line is {largest:.3g}. Dark neurons drive motors"
+        svg = _diagram(*names, table / (largest or 1), outputs, key)
+    return Drawing("The network", svg)
+
+
+def draw_raster(names: Sequence[str], spikes: ArrayLike, inputs: int) -> Exhibit:
+    """``spikes`` is (ticks, names), and the first ``inputs`` of those are not neurons."""
+    trains = np.asarray(spikes, np.bool_).T
+    ticks = trains.shape[1]
+    together = max(1, -(-ticks // _WIDEST))
+    starts = np.arange(0, ticks, together)
+    shares = np.add.reduceat(trains, starts, 1, np.float64) / np.diff([*starts, ticks])
+    colours = [_GREY] * inputs + [_BLUE] * (len(names) - inputs)
+    left, pitch = text_width(names, _FONT) + 2 * _MARGIN, _pitch(len(names))
+    bottom = _MARGIN + pitch * len(names)
+    width = _WIDEST // max(1, len(starts)) * len(starts)
+    pixels = _tinted(np.array([ImageColor.getrgb(c) for c in colours])[:, None], np.sqrt(shares))
+    if pitch > _LINE:
+        pixels = pixels.repeat(7, 0)
+        pixels[::7] = pixels[6::7] = 255
+    parts = [_image(pixels, left, _MARGIN, width, pitch), *_row_labels(names, left, _MARGIN, pitch)]
+    step = next(m * 10**e for e in range(12) for m in (1, 2, 5) if 10 * m * 10**e >= ticks)
+    for tick in range(0, ticks, step):
+        x = left + width * (tick + 0.5) / (together * len(starts))
+        parts.append(f'<path d="M{x:.1f} {bottom:.1f}v4" stroke="{_INK}"/>')
+        parts.append(_text(str(tick), x, bottom + _LINE, "middle"))
+    key = "Ticks. Inputs are grey, and neurons blue" + (
+        f". A column is {together} ticks, and deeper with more spikes" * (together > 1)
+    )
+    return Drawing("Spikes", _document(parts, left + width + 2 * _MARGIN, bottom + 2 * _LINE, key))
+
+
+def _diagram(
+    sensors: list[str], neurons: list[str], shares: NDArray[np.float64], outputs: int, key: str
+) -> str:
+    """Sensors reach the neurons from the left, and neurons each other in arcs on the right."""
+    height = max(_PITCH * len(sensors), 1.6 * _PITCH * len(neurons))
+    left = text_width(sensors, _FONT) + 2 * _MARGIN
+    middle, box = left + _SPAN * bool(sensors), text_width(neurons, _FONT) + 2 * _MARGIN
+    right = edge = middle + box
+    ys = [
+        _MARGIN + height * (place + 0.5) / len(column)
+        for column in (sensors, neurons)
+        for place in range(len(column))
+    ]
+    parts = [
+        f'<marker id="m{colour[1:]}" orient="auto" markerUnits="userSpaceOnUse" overflow="visible">'
+        f'<path d="M0 -4L8 0L0 4z" fill="{colour}"/></marker>'
+        for colour in (_BLUE, _RED)
+    ]
+    widest = 4 if np.count_nonzero(shares) < _MOST_LINKS / 4 else 2
+    for source, target in sorted(np.argwhere(shares).tolist(), key=lambda at: abs(shares[*at])):
+        share, start, end = shares[source, target], ys[source], ys[len(sensors) + target]
+        colour = _BLUE if share > 0 else _RED
+        if source < len(sensors):
+            bend = left + _SPAN / 2
+            path = f'd="M{left} {start:.0f}C{bend} {start:.0f} {bend} {end:.0f} {middle} {end:.0f}"'
+        else:
+            bend = round(right + 40 + 0.9 * abs(end - start))
+            edge, start, end = max(edge, (right + 3 * bend) // 4), start + 6, end - 5
+            path = f'd="M{right} {start:.0f}C{bend} {start:.0f} {bend} {end:.0f} {right + 8} '
+            path += f'{end:.0f}" marker-end="url(#m{colour[1:]})"'
+        thickness = 0.4 + (widest - 0.4) * abs(share)
+        parts.append(
+            f'<path {path} fill="none" stroke="{colour}" stroke-width="{thickness:.2f}" '
+            'stroke-opacity=".7"/>'
+        )
+    for name, y in zip(sensors, ys, strict=False):
+        parts.append(f'<circle cx="{left}" cy="{y:.0f}" r="4" fill="{_GREY}"/>')
+        parts.append(_text(name, left - _MARGIN, y, "end"))
+    for place, (name, y) in enumerate(zip(neurons, ys[len(sensors) :], strict=True)):
+        fill, ink = (_INK, "#fff") if place < outputs else ("#fff", _INK)
+        parts.append(
+            f'<rect x="{middle}" y="{y - 12:.0f}" width="{box}" height="24" rx="5" fill="{fill}" '
+            f'stroke="{_INK}"/>{_text(name, middle + box / 2, y, "middle", ink)}'
+        )
+    return _document(parts, edge + _MARGIN, height + 2 * _MARGIN, _signs(key))
+
+
+def _matrix(sensors: list[str], neurons: list[str], shares: NDArray[np.float64], key: str) -> str:
+    sources = sensors + neurons
+    left, top = (text_width(names, _FONT) + 2 * _MARGIN for names in (sources, neurons))
+    pitch, across = _pitch(len(sources)), _pitch(len(neurons))
+    colours = np.where(shares[..., None] > 0, ImageColor.getrgb(_BLUE), ImageColor.getrgb(_RED))
+    width = across * len(neurons)
+    parts = [
+        _image(_tinted(colours, np.abs(shares)), left, top, width, pitch),
+        *_row_labels(sources, left, top, pitch),
+        f'<path d="M{left} {top + pitch * len(sensors):.1f}h{width:.1f}" stroke="{_INK}"/>',
+        '<g transform="rotate(-90)">',
+        *_row_labels(neurons, _MARGIN - top, left, across, "start"),
+        "</g>",
+    ]
+    bottom = top + pitch * len(sources) + _MARGIN
+    return _document(parts, left + width + _MARGIN, bottom, _signs(f"{key}. Rows send to columns"))
+
+
+def _signs(key: str) -> str:
+    return f"Blue excites, red inhibits; {key}"
+
+
+def _pitch(rows: int) -> float:
+    return min(_LINE + 1, _WIDEST / max(1, rows))
+
+
+def _tinted(colours: NDArray[np.int64], depth: NDArray[np.float64]) -> NDArray[np.uint8]:
+    """Few shades keep a large picture small, and the faintest still shows."""
+    shades = np.where(depth > 0, np.ceil(depth * 7) + 1, 0)[..., None] / 8
+    return np.asarray(255 - (255 - colours) * shades, np.uint8)
+
+
+def _image(pixels: NDArray[np.uint8], x: float, y: float, width: float, pitch: float) -> str:
+    place = f'x="{x}" y="{y}" width="{width:.1f}" height="{pitch * len(pixels):.1f}"'
+    frame = f'<rect {place} fill="none" stroke="#d8dde4"/>'
+    if not pixels.size:
+        return frame
+    Image.fromarray(pixels).quantize(32).save(file := io.BytesIO(), "png")
+    return (
+        f'{frame}<image {place} preserveAspectRatio="none" style="image-rendering:pixelated" '
+        f'href="data:image/png;base64,{base64.b64encode(file.getvalue()).decode()}"/>'
+    )
+
+
+def _row_labels(
+    names: Sequence[str], left: float, top: float, pitch: float, anchor: str = "end"
+) -> list[str]:
+    rows = range(0, len(names), int(np.ceil(_LINE / pitch)))
+    return [_text(names[row], left - 5, top + pitch * (row + 0.5), anchor) for row in rows]
+
+
+def _text(words: str, x: float, y: float, anchor: str, colour: str = _INK) -> str:
+    place = f'x="{x:.0f}" y="{y + 4:.0f}" text-anchor="{anchor}"'
+    return f'<text {place} fill="{colour}">{html.escape(printable(words))}</text>'
+
+
+def _document(parts: list[str], width: float, height: float, key: str) -> str:
+    """The key goes under the picture, a sentence a line."""
+    lines = key.split(". ")
+    parts += [_text(t, _MARGIN, height + _LINE * (n + 0.5), "start") for n, t in enumerate(lines)]
+    width = round(max(width, text_width(lines, _FONT) + 2 * _MARGIN))
+    height = round(height + _LINE * len(lines) + _MARGIN)
+    return (
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" '
+        f'viewBox="0 0 {width} {height}" font-family="monospace" font-size="{_FONT}">'
+        f'<rect width="100%" height="100%" fill="#fff"/>{"".join(parts)}</svg>\n'
+    )
