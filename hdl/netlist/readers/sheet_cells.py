@@ -55,7 +55,7 @@ class _CellCodes(dict[str, int]):
 
 def read_cells(text: str, path: Path) -> Sheet:
     meanings = _CellCodes()
-    rows = _split_rows(split_lines(text), _find_delimiter(text, meanings), path)
+    rows = split_rows(split_lines(text), _find_delimiter(text, meanings), path)
     headings: list[Row] = []
     block, lines, width = bytearray(), array("I"), 0
     for line, cells in rows:
@@ -109,7 +109,7 @@ def _find_delimiter(text: str, meanings: _CellCodes) -> str:
     return max(_DELIMITERS, key=count_values)
 
 
-def _split_rows(
+def split_rows(
     lines: Iterable[str], delimiter: str, path: Path
 ) -> Iterator[tuple[int, list[str]]]:
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)

@@ -1,0 +1,146 @@
+"""Reading a CSV file of numbers with a column of labels, as a spreadsheet or a script saves it."""
+
+import itertools
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ....base.errors import InputError, suggest
+from ....base.files import read_text
+from ....hdl.netlist.readers.lines import count, quote, split_lines
+from ....hdl.netlist.readers.sheet_cells import Row, split_rows
+from .table_cells import LabelReader, NumberReader, tidy
+
+MOST_BYTES, MOST_ROWS, MOST_COLUMNS = 64 << 20, 1_000_000, 1024
+_DELIMITERS, _LINES_SEARCHED, _CELLS_AT_ONCE, _NAMES_LISTED = ",;\t|", 100, 1 << 15, 30
+
+
+class LabelledRows(NamedTuple):
+    """``values`` is (rows, columns). Each label is a place in ``classes``; ``lines`` has each row's."""
+
+    columns: tuple[str, ...]
+    classes: tuple[str, ...]
+    values: NDArray[np.float64]
+    labels: NDArray[np.intp]
+    lines: NDArray[np.intp]
+
+
+def read_table(
+    path: Path, label: str, ignore: Sequence[str] = (), *, like: LabelledRows | None = None
+) -> LabelledRows:
+    """A file that is ``like`` another gives that one's columns and classes, in that one's order."""
+    text = read_text(path, limit_bytes=MOST_BYTES)
+    delimiter, header = _find_header(text, label, path)
+    target, *places = _choose_columns(header, label, ignore, like, path)
+    names = tuple(tidy(header.cells[place].lstrip("#")) or "#" for place in places)
+    numbers, labels = NumberReader(names, path), LabelReader(like.classes if like else (), path)
+    rows = _rows_below(header, split_rows(split_lines(text), delimiter, path), path)
+    blocks, codes, lines = [], list[int](), list[int]()
+    while block := list(itertools.islice(rows, 1 + _CELLS_AT_ONCE // len(header.cells))):
+        some_lines, cells = zip(*block, strict=True)
+        if len(lines) + len(block) > MOST_ROWS:
+            raise InputError(f"a table may have {MOST_ROWS:,} rows; keep a sample of them", path)
+        columns = list(zip(*cells, strict=True))
+        blocks.append(numbers.read([columns[place] for place in places], some_lines))
+        codes += labels.read(columns[target], some_lines)
+        lines += some_lines
+    if not lines:
+        raise InputError("there are no rows below the names of the columns", path, header.line)
+    numbers.check_separators()
+    classes = like.classes if like else tuple(sorted(labels.classes, key=lambda n: (len(n), n)))
+    order = np.array([classes.index(name) for name in labels.classes])
+    return LabelledRows(names, classes, np.concatenate(blocks), order[codes], np.array(lines))
+
+
+def _key(name: str) -> str:
+    return tidy(name.lstrip("#") or name).casefold()
+
+
+def _filled(cells: list[str]) -> int:
+    return sum(map(bool, map(str.strip, cells)))
+
+
+def _find_header(text: str, label: str, path: Path) -> tuple[str, Row]:
+    """It is the widest row that names the label. For a message, the widest without numbers does."""
+    top = [line[: 1 << 16] for line in itertools.islice(split_lines(text), _LINES_SEARCHED)]
+    found = []
+    for delimiter in _DELIMITERS:
+        for line, cells in split_rows(top, delimiter, path):
+            is_named = _filled(cells) > 1 and _key(label) in map(_key, cells)
+            words = sum(bool(re.match(r"\s*[^\W\d]", cell)) for cell in cells)
+            merit = is_named, _filled(cells) if is_named else 2 * words - _filled(cells), -line
+            found.append((merit, delimiter, Row(line, cells)))
+    (is_named, words, _), delimiter, header = max(found, default=((False, 0, 0), "", Row(1, [])))
+    if not is_named and words < 2:
+        raise InputError(
+            f"no row of column names with {quote(label)} was found; put one above the values, "
+            "with commas, semicolons or tabs between the names",
+            path,
+        )
+    if len(top[header.line - 1]) == 1 << 16:
+        raise InputError("this row is too long; keep fewer columns", path, header.line)
+    return delimiter, header
+
+
+def _choose_columns(
+    header: Row, label: str, ignore: Sequence[str], like: LabelledRows | None, path: Path
+) -> list[int]:
+    """Return the label's place, and then those of the columns to read."""
+    keys = [_key(name) for name in header.cells]
+
+    def place_of(name: str, setting: str) -> int:
+        places = [place for place, key in enumerate(keys) if key == _key(name)]
+        places = [place for place in places if header.cells[place].strip() == name] or places
+        if len(places) > 1:
+            raise InputError(f"two columns are named {quote(name)}; rename one", path, header.line)
+        if not places:
+            names = [quote(cell.strip())[1:-1] for cell in header.cells if cell.strip()]
+            remedy = suggest(name, names[:_NAMES_LISTED] + names[_NAMES_LISTED:][-1:])
+            cause = f"there is no column {quote(name)}, which {setting}"
+            raise InputError(f"{cause}; {remedy}", path, header.line)
+        return places[0]
+
+    target = place_of(label, "classify.label names")
+    if like:
+        return [target, *(place_of(name, "the training rows have") for name in like.columns)]
+    left_out = {target, *(place_of(name, "classify.ignore names") for name in ignore)}
+    places = [place for place, key in enumerate(keys) if key and place not in left_out]
+    if not 1 <= len(places) <= MOST_COLUMNS:
+        raise InputError(
+            f"there are {len(places):,} columns to learn from; keep from 1 to {MOST_COLUMNS:,}",
+            path,
+            header.line,
+        )
+    return [target, *(place_of(header.cells[place].strip(), "") for place in places)]
+
+
+def _rows_below(
+    header: Row, rows: Iterator[tuple[int, list[str]]], path: Path
+) -> Iterator[tuple[int, list[str]]]:
+    """Yield rows as wide as the header. A first column with no name is taken for row numbers."""
+    width = len(header.cells)
+    nameless = [place for place in range(1, width) if not header.cells[place].strip()]
+    for line, cells in rows:
+        if line <= header.line or cells == header.cells:
+            continue
+        if len(cells) != width or nameless or not cells[-1].strip():
+            is_comment = _filled(cells[1:]) == 0 and "".join(cells).strip(" \t\x1a")[:1] in "#"
+            if is_comment:
+                continue
+            padded = cells + [""] * (width - len(cells))
+            if _filled([padded[place] for place in nameless] + cells[width:]) or (
+                _filled(header.cells[len(cells) :])
+            ):
+                raise InputError(
+                    f"the row has {count(_filled(cells), 'value')}, but line {header.line} names "
+                    f"{count(_filled(header.cells), 'column')}; name and fill every column, "
+                    "and remove notes",
+                    path,
+                    line,
+                )
+            cells = padded[:width]
+        yield line, cells

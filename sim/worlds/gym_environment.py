@@ -1,0 +1,131 @@
+"""Making Gymnasium's environments, and saying what a controller sees of their spaces."""
+
+import contextlib
+import difflib
+import math
+import warnings
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from ...base.errors import EvohwError, InputError
+from ...base.plugins import describe_exception
+
+MOST_PORTS = 1024
+
+
+@dataclass(frozen=True)
+class Environment:
+    """A registered name and how to make it. Nothing is imported until an instance is needed."""
+
+    name: str
+    options: Mapping[str, Any]
+    steps: int | None
+    _idle: list[Any] = field(default_factory=list, init=False, compare=False, repr=False)
+
+    def __post_init__(self) -> None:
+        # Gymnasium would import the module, and the name may come from a stored run.
+        if ":" in self.name:
+            module, _, name = self.name.partition(":")
+            raise InputError(
+                f"gym.env cannot name a module; write 'import {module}' in a file, give that "
+                f"with --plugin, and set gym.env={name}"
+            )
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Environment, (self.name, self.options, self.steps)
+
+    @property
+    def spec(self) -> Any:
+        registry = _gymnasium().registry
+        if self.name not in registry:
+            known = {name.lower(): name for name in registry}
+            nearest = [known[n] for n in difflib.get_close_matches(self.name.lower(), known)]
+            guess = f"did you mean {' or '.join(nearest)}? Your" if nearest else "your"
+            raise InputError(
+                f"gym.env is '{self.name}', which Gymnasium does not know; {guess} own "
+                "environment must be registered in a file that is given with --plugin"
+            )
+        return registry[self.name]
+
+    @contextlib.contextmanager
+    def lend(self, count: int) -> Iterator[list[Any]]:
+        """Lend instances, which are kept for the next loan. What they raise becomes one message."""
+        lent: list[Any] = []
+        try:
+            with contextlib.suppress(IndexError):
+                while len(lent) < count:
+                    lent.append(self._idle.pop())
+            lent += [self._make() for _ in range(count - len(lent))]
+            yield lent
+        except (EvohwError, MemoryError):
+            raise
+        except Exception as error:
+            raise InputError(f"'{self.name}' failed: {describe_exception(error)}") from error
+        self._idle.extend(lent)
+
+    def _make(self) -> Any:
+        spec = replace(self.spec, order_enforce=False, kwargs=self.spec.kwargs | {**self.options})
+        with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+            return _gymnasium().make(spec, self.steps, disable_env_checker=True)
+
+
+def sensor_bounds(space: Any) -> Any:
+    """Return the (sensors, 2) bounds of an observation as it is flattened."""
+    spaces = _gymnasium().spaces
+    if sum(_count_sensors(part) for part in _parts(space)) not in range(1, MOST_PORTS + 1):
+        raise InputError(f"a controller reads from 1 to {MOST_PORTS:,} numbers, not {_name(space)}")
+    flat = spaces.flatten_space(space)
+    return np.column_stack([flat.low, flat.high]).astype(np.float64)
+
+
+def count_motors(space: Any) -> tuple[int, bool]:
+    """Return how many motors an action space needs, and whether they are choices."""
+    spaces = _gymnasium().spaces
+    is_choice = isinstance(space, spaces.Discrete)
+    if not is_choice and not (isinstance(space, spaces.Box) and space.is_bounded()):
+        raise InputError(
+            f"the actions are {_name(space)}, but only Discrete and a bounded Box are supported; "
+            "register the environment with an ActionWrapper, in a --plugin"
+        )
+    count = int(space.n) if is_choice else math.prod(space.shape)
+    if not 1 <= count <= MOST_PORTS:
+        raise InputError(f"a controller has from 1 to {MOST_PORTS:,} motors, not {count:,}")
+    return count, is_choice
+
+
+def _parts(space: Any) -> list[Any]:
+    spaces = _gymnasium().spaces
+    if not isinstance(space, spaces.Tuple | spaces.Dict):
+        return [space]
+    inner = space.values() if isinstance(space, spaces.Dict) else space
+    return [part for each in inner for part in _parts(each)]
+
+
+def _count_sensors(part: Any) -> int:
+    spaces = _gymnasium().spaces
+    is_vector = isinstance(part, spaces.Box) and len(part.shape) <= 1
+    if is_vector or isinstance(part, spaces.Discrete | spaces.MultiBinary | spaces.MultiDiscrete):
+        return int(spaces.flatdim(part))
+    raise InputError(
+        f"the observations hold {_name(part)}, but only a Box of one axis, Discrete, MultiBinary, "
+        "MultiDiscrete, and a Tuple or Dict of those are supported; register the environment with "
+        "an ObservationWrapper, in a --plugin"
+    )
+
+
+def _name(space: Any) -> str:
+    shape = getattr(space, "shape", None)
+    if len(text := " ".join(str(space).split())) <= 60:
+        return text
+    return f"a {type(space).__name__}" + (f" of shape {shape}" if shape else "")
+
+
+def _gymnasium() -> Any:
+    try:
+        import gymnasium
+    except ImportError as error:
+        raise InputError("the task 'gym' needs Gymnasium; pip install 'evohw[gym]'") from error
+    return gymnasium
