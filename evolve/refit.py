@@ -12,6 +12,7 @@ from ..host.examination import stuck_cells
 from ..host.farm import BoardFarm
 from ..sim.backend import Backend, Bytes, Scoring, byte_length
 from ..sim.models.genes import FIELDS, FUNCTION, REGISTERED, A, Genes, decode, encode, gene_map
+from ..sim.turns import Turns
 from .genomes.goal import widened
 from .genomes.graph.placement import place_circuit
 
@@ -81,6 +82,11 @@ class RefittedBackend(Backend):
         stimuli = widened(stimuli, byte_length(self._held.inputs))
         # The board's spare outputs are set to 0.
         responses[:] = self._board.respond(self._refit(configs), stimuli)[..., : responses.shape[2]]
+
+    def _play_turns(self, turns: Turns, responses: Bytes) -> None:
+        stimuli = widened(turns.stimuli, byte_length(self._held.inputs))
+        shown = self._board.play(Turns(self._refit(turns.configs), stimuli, turns.plan))
+        responses[:] = shown[:, : responses.shape[1]]
 
     def _refit(self, configs: Bytes) -> Bytes:
         array, held = self._array, self._held

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..base.errors import InputError
-from ..hdl.fabrics import Fabric
+from ..hdl.fabrics import Fabric, is_paced
 from ..hdl.link.commands import (
     EVOLUTION,
     LOAD_ARGUMENT_BYTES,
@@ -17,6 +17,7 @@ from ..hdl.link.commands import (
     score_bits,
 )
 from ..sim.backend import Backend, Bytes, Scoring, byte_length
+from ..sim.turns import Turns
 from .discovery import likely_boards
 from .errors import BoardError, flash_command
 from .framing import Packer
@@ -27,6 +28,8 @@ from .script import Script
 
 # An operation and its argument, and the PING after it.
 _LOAD_OVERHEAD = LOAD_ARGUMENT_BYTES + 2
+# With so many commands to a buffer, some are always on their way while others are answered.
+_PIECES_IN_A_BUFFER = 8
 
 
 class BoardBackend(Backend):
@@ -41,6 +44,7 @@ class BoardBackend(Backend):
             port.close()
             raise
         self._score_bytes = byte_length(score_bits(self.fabric, self.description.vectors))
+        self._piece_bytes = self.description.request_buffer // _PIECES_IN_A_BUFFER
         self._sent: Script | None = None
 
     @classmethod
@@ -65,21 +69,14 @@ class BoardBackend(Backend):
         return flash_command(self.description.board, fabric)
 
     def count_errors(self, configs: Bytes, scoring: Scoring) -> NDArray[np.int64]:
-        configs = self._checked("configs", configs, self.fabric.config_layout.size)
+        if is_paced(self.fabric):
+            return super().count_errors(configs, scoring)
+        configs = self._checked("configs", configs, self.config_bits)
         errors = np.zeros(len(configs), np.int64)
         if len(configs):
             for which, _, scores in self._play(configs, self._rows(scoring), scored=True):
                 errors[which] += scores @ 256 ** np.arange(self._score_bytes)
         return errors
-
-    def step(self, stimuli: Bytes) -> Bytes:
-        """Go on where the last configuration of ``respond`` stopped, as a closed loop must."""
-        stimuli = self._checked("stimuli", stimuli, self.fabric.stimulus_bits)
-        responses = np.zeros((len(stimuli), byte_length(self.fabric.response_bits)), np.uint8)
-        if len(stimuli):
-            for _, vectors, answers in self._play(None, stimuli, scored=False):
-                responses[vectors] = answers.reshape(-1, responses.shape[1])
-        return responses
 
     def can_evolve(self, scoring: Scoring) -> bool:
         """Say whether the board has the on-chip search, and room for all the vectors at once."""
@@ -91,7 +88,8 @@ class BoardBackend(Backend):
             raise BoardError(f"the board on {self.link.port.name} cannot evolve for this table")
         packer, script = Packer(EVOLUTION), Script(self._sent)
         script.load(self._rows(scoring), scored=True)
-        script.configure(self._checked("parent", parent[None], self.fabric.config_layout.size)[0])
+        (parent,) = self._checked("parent", parent[None], self.config_bits)
+        script.configure(parent, self._piece_bytes)
         genome_at = packer.size + self._score_bytes
         place = script.evolve(task, genome_at + len(parent))
         reply = self._send(script)[place]
@@ -108,8 +106,35 @@ class BoardBackend(Backend):
         self._send(script)
 
     def _respond(self, configs: Bytes, stimuli: Bytes, responses: Bytes) -> None:
+        if is_paced(self.fabric):
+            turns = Turns.each_from_reset(configs, stimuli)
+            self._play_turns(turns, responses.reshape(-1, responses.shape[2]))
+            return
         for which, vectors, answers in self._play(configs, stimuli, scored=False):
             responses[which, vectors] = answers.reshape(len(answers), -1, responses.shape[2])
+
+    def _play_turns(self, turns: Turns, responses: Bytes) -> None:
+        script, places = Script(self._sent), []
+        board, width = self.description, responses.shape[1]
+        rows, with_targets = self._loadable(turns.stimuli, scored=False)
+        answers = board.reply_buffer // _PIECES_IN_A_BUFFER // width
+        room = max(1, min(board.vectors, self._piece_bytes // rows.shape[1], answers))
+        for row, first, count, from_reset in turns.plan.tolist():
+            script.configure(turns.configs[row], self._piece_bytes)
+            for start in range(first, first + count, room):
+                page = rows[start : min(start + room, first + count)]
+                script.load(page, scored=with_targets)
+                fresh = from_reset and start == first
+                places.append(script.run(None, len(page) * width, scored=False, from_reset=fresh))
+        replies = self._send(script)
+        np.concatenate([replies[place] for place in places], out=responses.reshape(-1))
+
+    def _loadable(self, rows: Bytes, *, scored: bool) -> tuple[Bytes, bool]:
+        """Return the rows for a LOAD, and whether that is the scored one."""
+        if scored or self.fabric.stimulus_bits:
+            return rows, scored
+        # A LOAD counts vectors by their bytes, so they must have some.
+        return np.zeros((len(rows), row_bytes(self.fabric, scored=True)), np.uint8), True
 
     def _rows(self, scoring: Scoring) -> Bytes:
         stimuli = self._checked("stimuli", scoring.stimuli, self.fabric.stimulus_bits)
@@ -129,30 +154,27 @@ class BoardBackend(Backend):
         return loadable if scored else min(loadable, answers)
 
     def _play(
-        self, configs: Bytes | None, rows: Bytes, *, scored: bool
+        self, configs: Bytes, rows: Bytes, *, scored: bool
     ) -> Iterator[tuple[slice, slice, Bytes]]:
         """Yield some configurations, some vectors, and the reply of each of those to them."""
-        room, count = self._room(scored=scored), 1 if configs is None else len(configs)
+        room, count = self._room(scored=scored), len(configs)
         if self.fabric.sequential and len(rows) > room and (rows == rows[0]).all():
             # A page that the board holds is not sent again, so avoid a last one that is shorter.
             room = next((n for n in range(room, room // 16, -1) if len(rows) % n == 0), room)
         pages = [slice(first, first + room) for first in range(0, len(rows), room)]
         # State must last from page to page, so then each configuration has them all in turn.
         together = 1 if self.fabric.sequential and pages[1:] else count
-        with_targets = scored or not self.fabric.stimulus_bits
-        if with_targets and not scored:
-            # A LOAD counts vectors by their bytes, so they must have some.
-            rows = np.zeros((len(rows), row_bytes(self.fabric, scored=True)), np.uint8)
+        rows, with_targets = self._loadable(rows, scored=scored)
         script, places = Script(self._sent), []
         for which in (slice(first, first + together) for first in range(0, count, together)):
             for page in pages:
                 script.load(rows[page], scored=with_targets)
                 answers = len(rows[page]) * byte_length(self.fabric.response_bits)
                 place = script.run(
-                    None if configs is None else configs[which],
+                    configs[which],
                     self._score_bytes if scored else answers,
                     scored=scored,
-                    from_reset=configs is not None and page.start == 0,
+                    from_reset=page.start == 0,
                 )
                 places.append((which, page, place))
         if places:
@@ -162,7 +184,7 @@ class BoardBackend(Backend):
 
     def _send(self, script: Script) -> Bytes:
         # If this fails halfway, nothing is known of what the board holds.
-        self._sent = None
+        self._sent = self.occupant = None
         replies = script.send(self.link)
         self._sent = script
         return replies

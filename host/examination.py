@@ -21,7 +21,7 @@ from ..sim.models.on_chip import OnChipModel
 from .board import BoardBackend
 
 _PINGS, _RANDOM_CONFIGS, _RANDOM_VECTORS = 15, 64, 32
-_BURST_BYTES = 1 << 15
+_BURST_BYTES, _RANDOM_BYTES = 1 << 15, 1 << 18
 _EVOLUTION = Evolution(random=0x9E3779B9, generations=250, offspring=4, flips=3)
 
 
@@ -55,7 +55,7 @@ def measure_link(board: BoardBackend) -> LinkSpeed:
         board.ping()
         trips.append(link.port.seconds() - start)
     bits = fabric.config_layout.size
-    configs = _random_rows(8 * _BURST_BYTES // bits + 1, bits)
+    configs = _random_rows(8 * _BURST_BYTES // bits + 2, bits)
     stimulus = _random_rows(1, fabric.stimulus_bits)
     board.respond(configs[:1], stimulus)  # This may compile a kernel.
     start, before = link.port.seconds(), link.stats.bytes_sent
@@ -114,7 +114,8 @@ def _trials(fabric: Fabric) -> Iterator[tuple[Bytes, Bytes]]:
     """Yield configurations and stimuli; the last are random."""
     if isinstance(fabric, CellArray):
         yield from ((configs, directed_stimuli(fabric)) for configs in directed_configs(fabric))
-    configs = _random_rows(_RANDOM_CONFIGS, fabric.config_layout.size)
+    bits = fabric.config_layout.size
+    configs = _random_rows(min(_RANDOM_CONFIGS, 2 + 8 * _RANDOM_BYTES // bits), bits)
     if isinstance(fabric, Automaton):
         yield configs, thorough_stimuli(fabric.cells)
     yield configs, _random_rows(_RANDOM_VECTORS, fabric.stimulus_bits)

@@ -6,7 +6,7 @@ from ..hdl.link.commands import EVOLUTION, LOAD_ARGUMENT_BYTES, OPERATION, Evolu
 from ..sim.backend import Bytes
 from .framing import Packer
 from .link import Link
-from .patches import encode_patches
+from .patches import encode_patches, patch_pieces
 
 _OPERATION, _EVOLUTION = Packer(OPERATION), Packer(EVOLUTION)
 _PING = _OPERATION.pack(opcode=Opcode.PING)
@@ -33,8 +33,11 @@ class Script:
             self._add(command + _PING, 1)
             self._load = command
 
-    def configure(self, config: Bytes) -> None:
-        self._add_configs(config[None], _PING, 1)
+    def configure(self, config: Bytes, piece_bytes: int) -> None:
+        """Change the configuration, in commands of about so many bytes."""
+        for piece in patch_pieces(self._config, config, piece_bytes):
+            self._add(piece + _PING, 1)
+        self._config = config.copy()
 
     def run(
         self, configs: Bytes | None, reply_bytes: int, *, scored: bool, from_reset: bool

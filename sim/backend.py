@@ -7,7 +7,10 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
+from ..base.errors import InputError
 from ..hdl.fabrics import Fabric
+from .episodes import Episodes
+from .turns import Turns
 
 # Each value is a row of bytes, least significant bit first, padded with zero bits.
 Bytes = NDArray[np.uint8]
@@ -39,6 +42,8 @@ class Backend(ABC):
         self.fabric = fabric
         self.jobs = jobs
         self.config_bits: int = fabric.config_layout.size
+        # Marks whose state the fabric was left in. Any other use clears it.
+        self.occupant: object = None
 
     @classmethod  # noqa: B027 - most backends need none
     def require_tools(cls) -> None:
@@ -55,6 +60,7 @@ class Backend(ABC):
         shape = len(configs), len(stimuli), byte_length(self.fabric.response_bits)
         responses = np.zeros(shape, np.uint8)
         if responses.size:
+            self.occupant = None
             self._respond(configs, stimuli, responses)
         return responses
 
@@ -68,6 +74,24 @@ class Backend(ABC):
             errors[first : first + step] = np.bitwise_count(wrong).sum(axis=(1, 2))
         return errors
 
+    def open_episodes(self, configs: Bytes, owners: NDArray[np.int64]) -> Episodes:
+        """Begin an episode for each of ``owners``, which are rows of ``configs``.
+
+        Keep the episodes of one configuration together, since each change costs a download.
+        """
+        from .swapping import open_episodes
+
+        return open_episodes(self, *self._checked_episodes(configs, owners))
+
+    def play(self, turns: Turns) -> Bytes:
+        """Return (vectors, response bytes). The state lasts from turn to turn and call to call."""
+        shape = int(turns.plan[:, 2].sum()), byte_length(self.fabric.response_bits)
+        responses = np.zeros(shape, np.uint8)
+        if responses.size:
+            self.occupant = None
+            self._play_turns(turns, responses)
+        return responses
+
     def close(self) -> None:  # noqa: B027 - most backends hold nothing
         """Release what the backend holds."""
 
@@ -80,6 +104,26 @@ class Backend(ABC):
     @abstractmethod
     def _respond(self, configs: Bytes, stimuli: Bytes, responses: Bytes) -> None:
         """Fill the zeroed ``responses``. The arrays are contiguous, checked and not empty."""
+
+    def _play_turns(self, turns: Turns, responses: Bytes) -> None:
+        """Fill the zeroed ``responses``. A backend that can keep a state does better than this."""
+        if self.fabric.sequential:
+            raise InputError(f"this backend has no closed loop for {self.fabric}; use verilator")
+        done = 0
+        for row, first, count, _ in turns.plan.tolist():
+            stimuli, place = turns.stimuli[first : first + count], responses[done : done + count]
+            self._respond(turns.configs[row : row + 1], stimuli, place[None])
+            done += count
+
+    def _checked_episodes(
+        self, configs: Bytes, owners: NDArray[np.int64]
+    ) -> tuple[Bytes, NDArray[np.int64]]:
+        """Return copies, which the caller's later changes do not reach."""
+        configs, owners = self._checked("configs", configs, self.config_bits), np.asarray(owners)
+        is_list = owners.ndim == 1 and owners.dtype.kind in "iu"
+        if not is_list or ((owners < 0) | (owners >= len(configs))).any():
+            raise ValueError(f"owners must be a list of rows of the {len(configs)} configs")
+        return configs.copy(), owners.astype(np.int64)
 
     @staticmethod
     def _checked(name: str, values: Bytes, bits: int) -> Bytes:

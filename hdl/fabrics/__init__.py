@@ -1,7 +1,7 @@
 """Reconfigurable fabrics: frozen parameters, a configuration layout and an Amaranth component."""
 
 import dataclasses
-from typing import Any, ClassVar, Protocol
+from typing import Any, ClassVar, Protocol, runtime_checkable
 
 import msgspec
 from amaranth.lib import data, wiring
@@ -26,6 +26,9 @@ class Fabric(Protocol):
 
     Its component has the ports ``config`` (in), ``stimulus`` (in) and ``response`` (out). If it
     is ``sequential``, its state lives in the ``sync`` domain and is cleared by that reset.
+
+    A fabric with the attribute ``paced = True`` holds its own configuration, and takes as many
+    cycles over a vector as it needs. ``hdl.link.mount.paced_ports`` gives its component's ports.
     """
 
     __dataclass_fields__: ClassVar[dict[str, Any]]
@@ -44,6 +47,27 @@ class Fabric(Protocol):
     def sequential(self) -> bool: ...
 
     def component(self) -> wiring.Component: ...
+
+
+@runtime_checkable
+class Swappable(Protocol):
+    """A sequential fabric whose state can be taken out and put back through its vectors.
+
+    A stimulus whose top bit is set exchanges its low ``word_bits`` bits with the next word of
+    state, and the low bits of the response are the old word. The first word is next after a reset,
+    after any other vector, and after the last word. A reset makes all words 0, and a change of
+    configuration leaves them alone.
+    """
+
+    @property
+    def state_words(self) -> int: ...
+
+    @property
+    def word_bits(self) -> int: ...
+
+
+def is_paced(fabric: Fabric) -> bool:
+    return bool(getattr(fabric, "paced", False))
 
 
 def describe_fabric(fabric: Fabric) -> dict[str, Any]:

@@ -11,7 +11,7 @@ from amaranth.lib import data
 from amaranth.utils import bits_for
 from numpy.typing import NDArray
 
-from ..fabrics import Fabric
+from ..fabrics import Fabric, is_paced
 
 PROTOCOL_VERSION = 1
 DESCRIPTION_BYTES = 512
@@ -85,6 +85,12 @@ def longest_patch(config_bytes: int) -> int:
     return config_bytes + -(-config_bytes // longest_run)
 
 
+def longest_leap(config_bytes: int) -> int:
+    """Return the most bytes that it takes to move the cursor from 0 to any place."""
+    farthest: int = STRIDE_BYTES * ((1 << LEAP["strides"].width) - 1)
+    return -(-config_bytes // farthest)
+
+
 def score_bits(fabric: Fabric, vectors: int) -> int:
     """Return the width of a count of errors on a board that holds so many vectors."""
     return int(bits_for(vectors * fabric.response_bits))
@@ -96,7 +102,12 @@ def layout_hash(fabric: Fabric) -> str:
     def fields(shape: Any) -> Any:
         if not isinstance(shape, data.Layout):
             return Shape.cast(shape).width
+        if is_paced(fabric) and isinstance(shape, data.ArrayLayout):
+            # These may have millions of fields. Flashed boards fix how the others are spelt.
+            return shape.length, fields(shape.elem_shape)
         return [(name, field.offset, fields(field.shape)) for name, field in shape]
 
-    ports = fabric.stimulus_bits, fabric.response_bits, fabric.sequential
+    ports: tuple[Any, ...] = fabric.stimulus_bits, fabric.response_bits, fabric.sequential
+    if is_paced(fabric):
+        ports += tuple(getattr(fabric, name, 0) for name in ("state_words", "word_bits"))
     return hashlib.sha256(repr((fields(fabric.config_layout), ports)).encode()).hexdigest()[:16]

@@ -6,7 +6,7 @@ from amaranth import Cat, Module, Mux, Signal, Value
 from amaranth.lib import memory, stream, wiring
 from amaranth.lib.wiring import In, Out
 
-from ..fabrics import Fabric
+from ..fabrics import Fabric, is_paced
 from .commands import (
     LEAP,
     LOAD_ARGUMENT_BYTES,
@@ -20,7 +20,7 @@ from .commands import (
 )
 from .evolver import Evolver
 from .mount import config_port, vector_port
-from .scorer import Scorer
+from .scorer import PacedPlayer, Scorer
 
 
 class Engine(wiring.Component):
@@ -33,7 +33,10 @@ class Engine(wiring.Component):
         self, fabric: Fabric, description: bytes, *, vectors: int, latency: int, evolution: bool
     ) -> None:
         self._fabric, self._description, self._depth = fabric, description, vectors
-        self._scorer = Scorer(fabric, vectors, latency)
+        self._paced = is_paced(fabric)
+        self._scorer = (
+            PacedPlayer(fabric, vectors) if self._paced else Scorer(fabric, vectors, latency)
+        )
         self._evolver = Evolver(fabric, score_bits(fabric, vectors)) if evolution else None
         super().__init__(
             {
@@ -87,6 +90,10 @@ class Engine(wiring.Component):
                 m.next = then
 
         with m.FSM():
+            if self._paced:
+                # An OPEN resets the engine, while the fabric may still be at work on a vector.
+                with m.State("SETTLE"), m.If(~scorer.busy):
+                    m.next = "FETCH"
             with m.State("FETCH"):
                 m.d.comb += self.requests.ready.eq(1)
                 with m.If(arrived & patch.is_patch):
@@ -105,6 +112,8 @@ class Engine(wiring.Component):
                         with m.Case(Opcode.RUN):
                             m.d.comb += scorer.start.eq(1)
                             m.d.comb += scorer.from_reset.eq(operation.from_reset)
+                            if self._paced:
+                                m.d.sync += scored.eq(0)
                             m.next = "PLAY"
                         with m.Case(Opcode.PING):
                             m.d.comb += [self.replies.valid.eq(1), self.replies.payload.eq(0)]

@@ -6,7 +6,7 @@ from amaranth import Cat, EnableInserter, Module, ResetInserter, Signal, Value
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
-from ..fabrics import Fabric
+from ..fabrics import Fabric, is_paced
 from .commands import whole_bytes
 
 
@@ -17,15 +17,38 @@ def config_port(fabric: Fabric) -> wiring.Signature:
 
 
 def vector_port(fabric: Fabric) -> wiring.Signature:
-    """Applies a stimulus in each cycle in which ``valid`` is set; ``clear`` resets the fabric."""
+    """Applies a stimulus in each cycle in which ``valid`` is set; ``clear`` resets the fabric.
+
+    A paced fabric sets ``ready`` when it answers, and is sent nothing until then.
+    """
+    pace = {"ready": In(1)} if is_paced(fabric) else {}
     return wiring.Signature(
         {
             "stimulus": Out(fabric.stimulus_bits),
             "valid": Out(1),
             "clear": Out(1),
             "response": In(fabric.response_bits),
+            **pace,
         }
     )
+
+
+def paced_ports(fabric: Fabric) -> dict[str, wiring.Member]:
+    """Return the ports of a paced fabric's component.
+
+    ``valid`` is a pulse of one cycle, and ``stimulus`` is then held until ``ready``. That is a
+    pulse at least one cycle later, in which ``response`` is right. From the next cycle on the
+    component is idle. Only then is it sent ``valid``, a write to ``config``, or a pulse of
+    ``clear``, which resets its state and keeps its configuration. An idle one's clock may stop.
+    """
+    return {
+        "config": In(config_port(fabric)),
+        "stimulus": In(fabric.stimulus_bits),
+        "valid": In(1),
+        "clear": In(1),
+        "ready": Out(1),
+        "response": Out(fabric.response_bits),
+    }
 
 
 class Mount(wiring.Component):
@@ -72,4 +95,25 @@ class Mount(wiring.Component):
         if self._fabric.sequential:
             component = ResetInserter(self.vectors.clear)(EnableInserter(applied)(component))
         m.submodules.fabric = component
+        return m
+
+
+class PacedMount(wiring.Component):
+    """A paced fabric holds its own configuration, so only its stimulus needs a register."""
+
+    latency = 1
+
+    def __init__(self, fabric: Fabric, component: wiring.Component) -> None:
+        self._component = component
+        super().__init__({"config": In(config_port(fabric)), "vectors": In(vector_port(fabric))})
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        m.submodules.fabric = component = self._component
+        vectors = self.vectors
+        wiring.connect(m, wiring.flipped(self.config), component.config)
+        m.d.sync += [component.valid.eq(vectors.valid), component.clear.eq(vectors.clear)]
+        m.d.comb += [vectors.ready.eq(component.ready), vectors.response.eq(component.response)]
+        with m.If(vectors.valid):
+            m.d.sync += Value.cast(component.stimulus).eq(vectors.stimulus)
         return m

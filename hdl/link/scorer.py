@@ -17,16 +17,15 @@ def _count_ones(bits: Value) -> Value:
     return _count_ones(bits[:half]) + _count_ones(bits[half:]) if half else bits
 
 
-class Scorer(wiring.Component):
+class _Player(wiring.Component):
     """``start`` plays vectors 0 to ``last``, and abandons any earlier run.
 
-    It plays one in each cycle in which ``play`` is set. ``responses`` shows each answer for a
-    cycle. ``errors`` only rises, and is final once ``busy``, which follows ``start``, has fallen.
+    ``responses`` shows each answer for a cycle, and ``busy`` follows ``start`` until the last.
     ``store`` writes byte ``lane`` of vector ``row``.
     """
 
-    def __init__(self, fabric: Fabric, vectors: int, latency: int) -> None:
-        self._fabric, self._depth, self._latency = fabric, vectors, latency
+    def __init__(self, fabric: Fabric, vectors: int) -> None:
+        self._fabric, self._depth = fabric, vectors
         store = {
             "row": Out(range(vectors)),
             "lane": Out(range(row_bytes(fabric, scored=True))),
@@ -46,6 +45,33 @@ class Scorer(wiring.Component):
                 "vectors": Out(vector_port(fabric)),
             }
         )
+
+    def _table(self, m: Module, first_lane: int, bits: int, row: Value) -> Value:
+        """Return one field of the vector that ``row`` named a cycle ago."""
+        parts = []
+        for lane, bit in enumerate(range(0, bits, 8), first_lane):
+            table = block_ram(min(8, bits - bit), self._depth)
+            m.submodules[f"lane{lane}"] = table
+            write, read = table.write_port(), table.read_port()
+            m.d.comb += [
+                write.addr.eq(self.store.row),
+                write.data.eq(self.store.data),
+                write.en.eq(self.store.en & (self.store.lane == lane)),
+                read.addr.eq(row),
+            ]
+            parts.append(read.data)
+        return Cat(parts)
+
+
+class Scorer(_Player):
+    """Plays a vector in each cycle in which ``play`` is set.
+
+    ``errors`` only rises, and is final once ``busy`` has fallen.
+    """
+
+    def __init__(self, fabric: Fabric, vectors: int, latency: int) -> None:
+        self._latency = latency
+        super().__init__(fabric, vectors)
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
@@ -85,18 +111,30 @@ class Scorer(wiring.Component):
             m.d.sync += [in_flight.eq(0), self.errors.eq(0)]
         return m
 
-    def _table(self, m: Module, first_lane: int, bits: int, row: Value) -> Value:
-        """Return one field of the vector that ``row`` named a cycle ago."""
-        parts = []
-        for lane, bit in enumerate(range(0, bits, 8), first_lane):
-            table = block_ram(min(8, bits - bit), self._depth)
-            m.submodules[f"lane{lane}"] = table
-            write, read = table.write_port(), table.read_port()
-            m.d.comb += [
-                write.addr.eq(self.store.row),
-                write.data.eq(self.store.data),
-                write.en.eq(self.store.en & (self.store.lane == lane)),
-                read.addr.eq(row),
-            ]
-            parts.append(read.data)
-        return Cat(parts)
+
+class PacedPlayer(_Player):
+    """Plays a vector for each pulse of ``play``, which must wait for the answer to the last.
+
+    It keeps no score: a paced fabric needs the block RAM that the targets would take.
+    """
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        played, playing, read = Signal(range(self._depth)), Signal(), Signal()
+        # A vector that a host abandons still runs its course.
+        awaited = Signal(reset_less=True)
+        m.d.sync += awaited.eq(read | awaited & ~self.vectors.ready)
+        m.d.comb += [
+            self.vectors.stimulus.eq(self._table(m, 0, self._fabric.stimulus_bits, played)),
+            self.vectors.valid.eq(read),
+            self.vectors.clear.eq(self.start & self.from_reset),
+            self.busy.eq(playing | read | awaited),
+        ]
+        m.d.sync += [read.eq(playing & self.play), self.responses.valid.eq(self.vectors.ready)]
+        with m.If(playing & self.play):
+            m.d.sync += [played.eq(played + 1), playing.eq(played != self.last)]
+        with m.If(self.vectors.ready):
+            m.d.sync += self.responses.payload.eq(self.vectors.response)
+        with m.If(self.start):
+            m.d.sync += [playing.eq(1), played.eq(0)]
+        return m

@@ -12,7 +12,7 @@ fabric included, starts and ends in ``sync`` and has one cycle, so there is noth
 but the clock. If the fabric limits the clock, lower ``stage_depth``.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import msgspec
@@ -21,7 +21,7 @@ from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
 from ...base.errors import InputError
-from ..fabrics import Fabric, describe_fabric
+from ..fabrics import Fabric, describe_fabric, is_paced
 from .commands import (
     DESCRIPTION_BYTES,
     LARGEST_BUFFER,
@@ -29,12 +29,13 @@ from .commands import (
     SMALLEST_BUFFER,
     Description,
     layout_hash,
+    longest_leap,
     longest_patch,
     row_bytes,
     whole_bytes,
 )
 from .engine import Engine
-from .mount import Mount
+from .mount import Mount, PacedMount
 from .transport import FrameReceiver, FrameSender
 from .uart import UartReceiver, UartTransmitter, clocks_per_bit
 
@@ -48,7 +49,8 @@ class LinkParams:
 
     ``baud`` may be up to a quarter of ``clock_hz``, and need not divide it. The buffers are powers
     of two, in bytes of block RAM; with 16 ms of latency, 8,192 bytes of requests keep 3 Mbaud busy.
-    The board holds ``vectors`` test vectors at once, and ``evolution`` adds the on-chip search.
+    The board holds ``vectors`` test vectors at once, and ``evolution`` adds the on-chip search,
+    unless the fabric is paced.
     ``stage_depth`` puts registers after every so many columns of a combinational cell array. That
     changes no result, and each stage costs one cycle a candidate.
     """
@@ -74,11 +76,19 @@ class LinkParams:
             raise InputError(f"a board holds 2 to 65536 vectors, not {self.vectors}")
 
 
+def _suited(params: LinkParams, fabric: Fabric) -> LinkParams:
+    """The on-chip search needs scores, and a fabric that it may interrupt."""
+    return replace(params, evolution=False) if is_paced(fabric) else params
+
+
 def describe_board(fabric: Fabric, params: LinkParams) -> bytes:
     """Return the reply to DESCRIBE, having checked that the buffers suit the fabric."""
+    params, paced = _suited(params, fabric), is_paced(fabric)
     genome, vector = whole_bytes(fabric.config_layout.size), row_bytes(fabric, scored=True)
+    # A paced fabric's configuration comes in pieces, each of which must first find its place.
+    patch = 2 * longest_leap(genome) if paced else longest_patch(genome)
     for name, longest in (
-        ("request_buffer", max(longest_patch(genome), vector)),
+        ("request_buffer", max(patch, vector)),
         ("reply_buffer", max(genome * params.evolution, vector)),
     ):
         if longest + _COMMAND_OVERHEAD > getattr(params, name):
@@ -114,9 +124,14 @@ class LinkGateware(wiring.Component):
     def __init__(
         self, fabric: Fabric, params: LinkParams, component: wiring.Component | None = None
     ) -> None:
-        self._params = params
+        self._params = params = _suited(params, fabric)
         description = describe_board(fabric, params)
-        self._mount = Mount(fabric, component or fabric.component(), params.stage_depth)
+        component = component or fabric.component()
+        self._mount = (
+            PacedMount(fabric, component)
+            if is_paced(fabric)
+            else Mount(fabric, component, params.stage_depth)
+        )
         self._engine = Engine(
             fabric,
             description,
@@ -126,7 +141,7 @@ class LinkGateware(wiring.Component):
         )
         super().__init__({"rx": In(1, init=1), "tx": Out(1, init=1), "idle": Out(1)})
 
-    def clocked(self, m: Module, mount: Mount, engine: Engine) -> Elaboratable:
+    def clocked(self, m: Module, mount: Elaboratable, engine: Engine) -> Elaboratable:
         """Return the mount as it goes into the design. A simulator may gate its clock."""
         return mount
 

@@ -3,7 +3,7 @@
 import contextlib
 import sys
 
-from ...hdl.fabrics import Fabric
+from ...hdl.fabrics import Fabric, is_paced
 from ...sim.verilator import VerilatorBackend
 from ..board import BoardBackend
 from ..port import Port, SerialPort
@@ -13,13 +13,16 @@ from .terminal import VirtualBoard
 
 
 class VirtualBackend(BoardBackend):
-    """Goes through pyserial and a pseudo-terminal on Linux, where those take any baud rate."""
+    """Goes through pyserial and a pseudo-terminal on Linux, where those take any baud rate.
+
+    A paced fabric may be very slow to simulate, so there the host's timeouts count its cycles.
+    """
 
     def __init__(self, fabric: Fabric, *, jobs: int = 1) -> None:
         chip = VirtualChip(fabric)
         with contextlib.ExitStack() as closer:
             port: Port = SimulatedCable(chip)
-            if sys.platform == "linux":
+            if sys.platform == "linux" and not is_paced(fabric):
                 port = SerialPort(closer.enter_context(VirtualBoard(chip)).port, chip.params.baud)
             super().__init__(port, fabric)
             self._closer = closer.pop_all()

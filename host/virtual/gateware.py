@@ -10,7 +10,6 @@ from ...hdl.fabrics import Fabric
 from ...hdl.fabrics.cell_array import CellArray
 from ...hdl.fabrics.cell_array_gateware import StuckCellGateware
 from ...hdl.link.engine import Engine
-from ...hdl.link.mount import Mount
 from ...hdl.link.top import LinkGateware, LinkParams
 from ...hdl.verilog import component_verilog
 from ...sim.verilator.build import TOP_MODULE
@@ -24,7 +23,7 @@ def faulty_cells(fabric: Fabric) -> int:
 class _GatedLink(LinkGateware):
     """Most cycles only move the UART. Stopping the mount's clock then spares the fabric's cost."""
 
-    def clocked(self, m: Module, mount: Mount, engine: Engine) -> Elaboratable:
+    def clocked(self, m: Module, mount: Elaboratable, engine: Engine) -> Elaboratable:
         m.d.comb += ClockSignal("mount").eq(ClockSignal() & engine.mount_active)
         return DomainRenamer("mount")(mount)
 

@@ -8,11 +8,9 @@ from ...base.errors import ToolError
 from ...hdl.fabrics import Fabric
 from ..verilator.backend import gateware_identity
 from ..verilator.build import RUNTIME_SOURCES, Workshop, cached
-from .bench import MOST_VECTORS_IN_A_BURST, bench_verilog
+from .bench import bench_verilog, most_cycles_a_burst
 from .installation import Installation
 
-# A burst takes two rounds of Verilator's scheduler for each vector, which it would take for a loop.
-_VERILATOR_FLAGS = ("--vpi", "--converge-limit", str(100 + 2 * MOST_VECTORS_IN_A_BURST))
 # cocotb's library calls back into the program, and its main loop keeps the time by itself.
 _COMPILER_FLAGS = ("-fvisibility=default", "-UVL_TIME_CONTEXT")
 _RUNTIME_SOURCES = (*RUNTIME_SOURCES, "verilated_dpi.cpp", "verilated_vpi.cpp")
@@ -29,7 +27,9 @@ def build_program(fabric: Fabric, installation: Installation) -> Path:
     def build(workshop: Workshop) -> Path:
         logging.getLogger("evohw").info("Building %s. That is done once.", title)
         main = installation.main.read_text(encoding="utf-8")
-        sources = workshop.verilate(bench_verilog(fabric), main, *_VERILATOR_FLAGS)
+        # A cycle takes two rounds of Verilator's scheduler, which it would take for a loop.
+        flags = "--vpi", "--converge-limit", str(100 + 2 * most_cycles_a_burst(fabric))
+        sources = workshop.verilate(bench_verilog(fabric), main, *flags)
         runtime = cached("Verilator's VPI runtime", _RECIPE, ".o", _build_runtime)
         return workshop.compile(
             sources,
@@ -39,6 +39,7 @@ def build_program(fabric: Fabric, installation: Installation) -> Path:
         )
 
     inputs = [*_RECIPE, installation.version, str(library), gateware_identity(fabric)]
+    inputs.append(str(most_cycles_a_burst(fabric)))
     program = cached(title, inputs, ".sim", build)
     try:
         if not os.access(program, os.X_OK):

@@ -14,13 +14,14 @@ from cocotb.triggers import Timer
 
 @cocotb.test()
 async def serve_batches(bench: Any) -> None:
-    """Answer each pickled ``(configurations, bursts, response bytes)`` with the bare responses.
+    """Answer each pickled list of turns with the bare responses.
 
-    A burst is the value for the bench's ``vectors``, and how many vectors that holds.
+    A turn is a value for the bench's ``configuration``, if it has one, and a list of bursts. A
+    burst is the values for ``vectors`` and ``command``, and how many bytes of responses it gives.
     """
     threading.Thread(target=_exit_with_parent, daemon=True).start()
-    command, configuration = bench.command, bench.configuration
-    vectors, responses = bench.vectors, bench.responses
+    command, vectors, responses = bench.command, bench.vectors, bench.responses
+    configuration = getattr(bench, "configuration", None)
     burst_bytes = len(responses) // 8
     step, turn, loaded = Timer(1, "step"), 0, None
     # A clock that is high from the start has no rising edge.
@@ -30,17 +31,18 @@ async def serve_batches(bench: Any) -> None:
         os.fdopen(int(str(cocotb.plusargs["answers"])), "wb") as answers,
     ):
         while requests.peek():
-            configs, bursts, response_bytes = pickle.load(requests)
-            for config in configs:
-                configuration.value, restart = config, 2
-                for burst, length in bursts:
+            for config, bursts in pickle.load(requests):
+                if configuration is not None:
+                    configuration.value = config
+                for burst, orders, answer_bytes in bursts:
                     if burst != loaded:
                         vectors.value = loaded = burst
                     turn ^= 1
-                    command.value, restart = (length - 1) << 2 | restart | turn, 0
+                    command.value = orders | turn
                     await step
-                    shown = int(str(responses.value), 2).to_bytes(burst_bytes, "little")
-                    answers.write(shown[: length * response_bytes])
+                    if answer_bytes:
+                        shown = int(str(responses.value), 2).to_bytes(burst_bytes, "little")
+                        answers.write(shown[:answer_bytes])
             answers.flush()
 
 

@@ -1,22 +1,21 @@
 """The backend that downloads configurations into a fabric's Verilated gateware."""
 
-import ctypes
 import hashlib
-from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from importlib import metadata
 from pathlib import Path
 
 from ... import hdl
 from ...base.tools import CXX, VERILATOR
-from ...hdl.fabrics import Fabric, describe_fabric
+from ...hdl.fabrics import Fabric, describe_fabric, is_paced
 from ...hdl.verilog import component_rtlil
 from ..backend import Backend, Bytes
+from ..turns import Turns
 from .bench import bench_verilog
-from .build import load_library
+from .harness import Bench, load_harness
 
 _HERE = Path(__file__).parent
-# Work is configuration bytes times vectors. Ctrl-C is felt only between calls of the harness,
+# Work is configuration bytes times vectors. Ctrl-C is felt only between the threads' tasks,
 # and handing less than the smaller amount to a thread costs more than it saves.
 _MOST_WORK_IN_A_CALL = 1 << 24
 _LEAST_WORK_FOR_A_THREAD = 1 << 16
@@ -46,33 +45,18 @@ def gateware_identity(fabric: Fabric) -> str:
     return f"{versions} {_GATEWARE_SOURCES} {design}"
 
 
-def open_harness(
-    title: str, identity: str, verilog: Callable[[], str]
-) -> Callable[[Bytes, Bytes, Bytes], None]:
-    """Return a call that takes configurations and stimuli, and fills in a bench's responses."""
-    harness = _HERE / "harness.cpp"
-    respond = load_library(title=title, identity=identity, verilog=verilog, harness=harness).respond
-    rows, size = ctypes.c_void_p, ctypes.c_size_t
-    respond.argtypes, respond.restype = [rows, size, size, rows, size, size, rows, size], None
-
-    def call(configs: Bytes, stimuli: Bytes, responses: Bytes) -> None:
-        respond(
-            *(configs.ctypes.data, *configs.shape),
-            *(stimuli.ctypes.data, *stimuli.shape),
-            *(responses.ctypes.data, responses.shape[2]),
-        )
-
-    return call
-
-
 class VerilatorBackend(Backend):
     """Exact for any fabric. The first use of a fabric builds it, and later ones find it cached."""
 
     def __init__(self, fabric: Fabric, *, jobs: int = 1) -> None:
         super().__init__(fabric, jobs=jobs)
-        self._harness = open_harness(
-            f"the {fabric.kind} gateware", gateware_identity(fabric), lambda: bench_verilog(fabric)
+        self._harness = load_harness(
+            f"the {fabric.kind} gateware",
+            gateware_identity(fabric),
+            lambda: bench_verilog(fabric),
+            paced=is_paced(fabric),
         )
+        self._idle: list[Bench] = []
         self._threads = ThreadPoolExecutor(jobs) if jobs > 1 else None
 
     @classmethod
@@ -91,7 +75,17 @@ class VerilatorBackend(Backend):
         step = -(-min(share, _MOST_WORK_IN_A_CALL) // work_each)
 
         def run(first: int) -> None:
-            self._harness(configs[first : first + step], stimuli, responses[first:])
+            turns = Turns.each_from_reset(configs[first : first + step], stimuli)
+            self._play_turns(turns, responses[first:])
 
         starts = range(0, len(configs), step)
         list(self._threads.map(run, starts) if self._threads and starts[1:] else map(run, starts))
+
+    def _play_turns(self, turns: Turns, responses: Bytes) -> None:
+        # Threads get a bench each, and a lone caller the one that it had. One that fails goes.
+        try:
+            bench = self._idle.pop()
+        except IndexError:
+            bench = Bench(self._harness)
+        bench.play(turns, responses)
+        self._idle.append(bench)

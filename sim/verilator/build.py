@@ -47,15 +47,16 @@ _RECIPE = Path(__file__).read_text(encoding="utf-8")
 
 
 def load_library(
-    *, title: str, identity: str, verilog: Callable[[], str], harness: Path
+    *, title: str, identity: str, verilog: Callable[[], str], harness: Path, preamble: str = ""
 ) -> ctypes.CDLL:
     """Return a design linked with a harness, building it if the cache does not hold it.
 
     ``verilog`` returns the module ``TOP_MODULE``, and is called only for a build. ``identity``
     must differ whenever its result would. The harness includes ``Vtop.h``, and marks the functions
-    that it offers ``extern "C" EVOHW_EXPORT``. ``title`` names the design in messages.
+    that it offers ``extern "C" EVOHW_EXPORT``. ``preamble`` goes before it. ``title`` names the
+    design in messages.
     """
-    harness_source = harness.read_text(encoding="utf-8")
+    harness_source = preamble + harness.read_text(encoding="utf-8")
 
     def build(workshop: Workshop) -> Path:
         logging.getLogger("evohw").info("Building %s with Verilator. That is done once.", title)

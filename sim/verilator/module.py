@@ -5,8 +5,8 @@ import numpy as np
 from ...hdl.netlist.design import Design
 from ...hdl.netlist.writers.verilog_ports import PortBit, Shell
 from ..backend import Bytes, byte_length
-from .backend import open_harness
 from .build import TOP_MODULE
+from .harness import open_harness
 
 MODULE = "under_test"
 

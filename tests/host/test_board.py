@@ -5,7 +5,6 @@ import pytest
 from cell_array_reference import reference_responses
 from virtual_chips import (
     GRID,
-    REGISTERED,
     both_arrays,
     cable_to,
     random_configs,
@@ -33,16 +32,6 @@ def test_a_board_matches_the_reference(array, byte_errors, count, vectors):
     assert np.array_equal(responses, reference_responses(array, configs, scoring.stimuli))
     assert np.array_equal(errors, reference_errors(array, configs, scoring))
     assert (board.link.stats.recoveries > 0) == (byte_errors > 0)
-
-
-def test_a_closed_loop_steps_on_from_where_it_was():
-    configs, stimuli = random_configs(REGISTERED, 1), random_scoring(REGISTERED, 90).stimuli
-    board = BoardBackend(cable_to(REGISTERED))
-    shown = [
-        board.respond(configs, stimuli[:1])[0],
-        *map(board.step, np.split(stimuli[1:], [1, 3])),
-    ]
-    assert np.array_equal(np.vstack(shown), reference_responses(REGISTERED, configs, stimuli)[0])
 
 
 def test_small_changes_stream_without_waiting_for_round_trips():

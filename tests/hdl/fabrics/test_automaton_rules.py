@@ -12,8 +12,8 @@ from evohw import InputError
 from evohw.hdl.fabrics.automaton_export import rule_verilog
 from evohw.hdl.fabrics.automaton_rules import Rule, parse_rule
 from evohw.hdl.fabrics.neighbourhoods import Boundary, Neighbourhood
-from evohw.sim.verilator.backend import open_harness
 from evohw.sim.verilator.build import TOP_MODULE
+from evohw.sim.verilator.harness import open_harness
 
 AROUND = [
     *(Neighbourhood("line", r) for r in (1, 2, 3)),
