@@ -1,0 +1,1 @@
+"""Tasks for wheeled robots in an arena."""
