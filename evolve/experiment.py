@@ -21,6 +21,7 @@ from .settings import DATA_FILE, Experiment, OwnExperiment
 from .tasks import LOGIC, TASKS
 
 Settings = TypeVar("Settings", bound=Experiment)
+Part = TypeVar("Part", bound=msgspec.Struct)
 
 _MAX_FILE_BYTES = 1 << 20
 _BEYOND_USE = 1 << 60
@@ -84,6 +85,19 @@ def load_experiment(
             raise refuse(key, f"{key} cannot be {keys[key]!r}; give {form}") from error
         key = ".".join([place, *re.findall(r"unknown field `([^`]*)", cause)])
         raise refuse(key, f"{place or 'the experiment'} is not right: {cause}") from error
+
+
+def convert_section(name: str, keys: Mapping[str, Any], kind: type[Part]) -> Part:
+    """Return a table whose keys depend on its kind. A refusal starts with the key."""
+    known = _keys_of(kind, f"{name}.")
+    for key, value in ((f"{name}.{key}", value) for key, value in keys.items()):
+        if key not in known:
+            raise InputError(f"{key} is no key of this {name}; {suggest(key, known)}")
+        try:
+            msgspec.convert(value, known[key])
+        except msgspec.ValidationError as error:
+            raise InputError(f"{key} cannot be {value!r}; give {_describe(known[key])}") from error
+    return msgspec.convert(keys, kind)
 
 
 @contextlib.contextmanager

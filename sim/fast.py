@@ -10,6 +10,7 @@ from ..base.table import PartTable
 from ..hdl.fabrics import Fabric
 from ..hdl.fabrics.cell_array import CellArray
 from .backend import Backend, Bytes, Scoring
+from .episodes import Episodes
 from .models.cell_array import columns_of, new_model, run_batch
 from .models.genes import decode
 
@@ -19,6 +20,7 @@ MODELS = PartTable(
     {
         "cell-array": f"{__name__}:CellArrayModel",
         "automaton": f"{__package__}.models.automaton:AutomatonModel",
+        "spiking": f"{__package__}.models.spiking:SpikingModel",
     },
 )
 
@@ -34,6 +36,9 @@ class FastBackend(Backend):
 
     def count_errors(self, configs: Bytes, scoring: Scoring) -> NDArray[np.int64]:
         return self._model.count_errors(configs, scoring)
+
+    def open_episodes(self, configs: Bytes, owners: NDArray[np.intp]) -> Episodes:
+        return self._model.open_episodes(configs, owners)
 
     def _respond(self, configs: Bytes, stimuli: Bytes, responses: Bytes) -> None:
         self._model._respond(configs, stimuli, responses)

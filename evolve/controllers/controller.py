@@ -20,7 +20,8 @@ from ..settings import Section
 class Controller(ABC):
     """It must pickle. ``Settings`` has its keys of ``[controller]``, each with a default.
 
-    One that is hardware has a ``fabric``. ``sizes`` are measures of a genome, such as its neurons.
+    One that is hardware has a ``fabric``. ``sizes`` are measures of a genome, such as its neurons,
+    and ``tallies`` are what its drivers count. One that ``insists`` has a search of its own.
     """
 
     Settings: ClassVar[type[Section]]
@@ -28,6 +29,8 @@ class Controller(ABC):
     fabric: Fabric | None = None
     formats: tuple[str, ...] = (".json",)
     sizes: tuple[str, ...] = ("neurons", "synapses")
+    tallies: tuple[str, ...] = ()
+    is_noisy = insists = False
     start: Genomes | None = None
     usual_search: str | None = None
     search_defaults: Mapping[str, Mapping[str, Any]] = {}
@@ -43,7 +46,7 @@ class Controller(ABC):
         seeds: NDArray[np.int64],
         backend: Backend | None,
     ) -> Drivers:
-        """Return a controller for each episode. Hardware is given a backend on which it ``runs``."""
+        """Return a controller for each episode. With no backend, hardware runs on its model."""
 
     @abstractmethod
     def count(self, genomes: Genomes) -> NDArray[np.int64]:

@@ -40,7 +40,7 @@ class LocalScorer:
         self._problem, self._backend, self._deadline_s = problem, backend, deadline_s
         self._seconds_each = np.inf
         self._workers = None
-        if problem.is_foreign:
+        if problem.needs_workers(backend):
             pool = WorkerPool(
                 problem.score_in_blocks, backend.jobs, deadline_s=deadline_s, plugins=plugins
             )
@@ -53,9 +53,9 @@ class LocalScorer:
 
     def score(self, genomes: Genomes, seeds: list[int], stage: int, block: int) -> Scores | Fault:
         """Share the batch out in whole blocks of so many genomes."""
-        rows = self._problem.observe(genomes, self._backend)
         if not self._workers:
-            return self._problem.score(rows, seeds, stage)
+            return self._problem.judge(genomes, seeds, stage, self._backend)
+        rows = self._problem.observe(genomes, self._backend)
         shares, start = self._share_out(len(rows), block), time.perf_counter()
         score = functools.partial(self._score_share, rows, seeds, stage, block)
         try:

@@ -45,6 +45,15 @@ class Problem(ABC):
     def score(self, rows: NDArray[Any], seeds: list[int], stage: int) -> NDArray[np.float64]:
         """Return the measures of each row. If the run is noisy, each has a seed."""
 
+    def needs_workers(self, backend: "BackendPool") -> bool:
+        return self.is_foreign
+
+    def judge(
+        self, genomes: Genomes, seeds: list[int], stage: int, backend: "BackendPool"
+    ) -> NDArray[np.float64]:
+        """Observe and score in this process. A closed loop cannot take the two apart."""
+        return self.score(self.observe(genomes, backend), seeds, stage)
+
     def score_in_blocks(
         self, rows: NDArray[Any], seeds: list[int], stage: int, block: int
     ) -> NDArray[np.float64]:

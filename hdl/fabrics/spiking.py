@@ -5,8 +5,9 @@ Sources are the inputs and then the neurons. In each tick:
 1. The inputs that spike, and the neurons that fired in the last tick, ask for the event queue. It
    takes them in turn from the source ``turn``, round robin. What finds it full is dropped and
    counted, and the first of those has the next turn.
-2. A neuron that rests counts ``rest`` down, and ignores its events. Any other adds its bias and the
-   weights of all events to its potential, which then saturates: at 0 unless it may be ``negative``.
+2. A neuron that rests counts ``rest`` down, and does nothing else. Any other adds its bias and the
+   weights of all events to its potential, which then saturates. The least is 0, or if it may be
+   ``negative``, ``-2**potential_bits``.
 3. At its threshold or above, it fires, is reset to 0 or has the threshold subtracted, and rests
    for ``refractory`` ticks. Below it, it loses ``potential * decay >> decay_bits``, and then moves
    towards 0 by ``leak``.
@@ -28,7 +29,7 @@ GROUP = 8
 NEURON_BITS = 64
 REFRACTORY_BITS = 4
 WINDOW_STEPS = 8
-# An age is 1 in the tick of a spike and grows by 1 a tick. After OLDEST comes 0: long ago.
+# An age is 1 in the tick of a spike and grows by 1 a tick. From OLDEST on comes 0: long ago.
 OLDEST = 64
 AGE_BITS = bits_for(OLDEST)
 
@@ -150,7 +151,7 @@ class SpikingCore:
         After the neurons' update all ages grow, and the sources whose events were taken get age 1.
         Then a synapse gains ``rise`` at its source's age if its neuron has just fired, and loses
         ``fall`` at its neuron's age if its event was just taken. Last, neurons that fired get age
-        1. Only synapses that are configured above 0 learn; they saturate at 0 and at the largest.
+        1. Only synapses that are configured above 0 learn; the net change stops at 0 and the largest.
         """
         steps = data.ArrayLayout(_padded({"change": self.weight_bits - 1}, 8), WINDOW_STEPS)
         return _padded({"rise": steps, "fall": steps, "stretch": 2}, 2 * steps.size + 8)
@@ -181,7 +182,7 @@ class SpikingCore:
         """Arrays of words, in the order in which they are swapped. A reset makes them all 0.
 
         A ``turn`` past the last source counts as 0. ``learnt`` has a word for each source and
-        group: for each neuron, the bits in which the weight differs from the configured one.
+        group: for each neuron, the bits in which the weight differs from a configured one above 0.
         """
         parts = {"neurons": data.ArrayLayout(self.neuron_state_layout, self.neurons)}
         if self.can_overflow:

@@ -42,6 +42,9 @@ class World(ABC):
 class Drivers(ABC):
     """A controller, with its own state, for each episode of a batch."""
 
+    # A row for each episode, if the controller counts anything.
+    tallies: NDArray[np.float64]
+
     @abstractmethod
     def step(self, senses: Values, running: Flags) -> Values:
         """Return (episodes, motors). The array may be used again in the next step."""

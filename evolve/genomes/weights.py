@@ -1,0 +1,42 @@
+"""Real numbers of which some are a network's weights, so that mutation can also take them away."""
+
+import numpy as np
+from numpy.random import Generator
+from numpy.typing import ArrayLike, NDArray
+
+from .encoding import Floats, Genomes, Mutation
+from .vectors import Reals
+
+PRUNING = "pruning"
+_SYNAPSES_CUT, _SOURCE_CHANCE, _REGROWTH_CHANCE = 1.0, 0.1, 0.25
+
+
+class Weights(Reals):
+    """``sources`` has, for each locus, the source whose weight it is, or -1 if it is no weight."""
+
+    mutations = ("gaussian", PRUNING, "multiscale", "polynomial", "point")
+    crossovers = ("two-point", "one-point", "n-point", "uniform", "sbx", "arithmetic")
+
+    def __init__(self, low: ArrayLike, high: ArrayLike, sources: NDArray[np.intp]) -> None:
+        super().__init__(len(sources), low, high)
+        self._sources = sources
+
+    def mutate(
+        self, genomes: Genomes, random: Generator, how: Mutation, strengths: Floats | None = None
+    ) -> None:
+        """Pruning spares most weights that are 0, and clears a few more, or all of one source."""
+        if how.kind != PRUNING:
+            super().mutate(genomes, random, how, strengths)
+            return
+        count, is_weight = len(genomes), self._sources >= 0
+        absent = (genomes == 0) & is_weight
+        super().mutate(genomes, random, how._replace(kind="gaussian"), strengths)
+        draws, shares = (
+            random.random(genomes.shape),
+            1 / np.maximum(1, (is_weight & ~absent).sum(1)),
+        )
+        genomes[absent & (draws < 1 - _REGROWTH_CHANCE)] = 0
+        genomes[is_weight & (draws < _SYNAPSES_CUT * shares[:, None])] = 0
+        chosen = random.integers(self._sources.max() + 1, size=count)
+        is_cut = random.random(count) < _SOURCE_CHANCE
+        genomes[is_cut[:, None] & (self._sources == chosen[:, None])] = 0

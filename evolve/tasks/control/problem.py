@@ -1,0 +1,131 @@
+"""A scenario and a controller, as a population search sees them."""
+
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ....base.serving import mark
+from ....sim.backend import Backend
+from ....sim.worlds.loop import Drivers, Flags, Values
+from ...backends import MODEL, BackendPool
+from ...controllers.controller import Controller
+from ...exhibits import Exhibit
+from ...genome import AnyGenome
+from ...genomes.encoding import Genomes
+from ...search.ranking import Scores
+from ..problem import Problem
+from .scenario import Owners, Scenario, Seeds
+
+# With fewer, a thread would spend its time waiting for Python's lock.
+_LEAST_TRIALS_A_THREAD = 32
+_MOST_TRIALS_AT_ONCE, _MOST_STEPS_RECORDED = 2048, 100_000
+
+
+class Field:
+    """Entrants on a backend, or on the model. They add up what their drivers have tallied."""
+
+    def __init__(self, controller: Controller, genomes: Genomes, backend: Backend | None) -> None:
+        self._controller, self._genomes, self._backend = controller, genomes, backend
+        self._opened: list[tuple[Owners, Drivers]] = []
+
+    def __len__(self) -> int:
+        return len(self._genomes)
+
+    def drivers(self, owners: Owners, seeds: Seeds) -> Drivers:
+        drivers = self._controller.drivers(self._genomes, owners, seeds, self._backend)
+        self._opened += [(owners, drivers)] * bool(self._controller.tallies)
+        return drivers
+
+    def tallies(self) -> NDArray[np.float64]:
+        totals = np.zeros((len(self), len(self._controller.tallies)))
+        for owners, drivers in self._opened:
+            np.add.at(totals, owners, drivers.tallies)
+        return totals
+
+
+class RecordedField(Field):
+    """Keeps what the first episode sensed, and what every running episode did, at each step."""
+
+    def __init__(self, controller: Controller, genomes: Genomes, backend: Backend | None) -> None:
+        super().__init__(controller, genomes, backend)
+        self.recordings: list[Recorder] = []
+
+    def drivers(self, owners: Owners, seeds: Seeds) -> Drivers:
+        self.recordings.append(Recorder(super().drivers(owners, seeds), int(seeds[0])))
+        return self.recordings[-1]
+
+
+class Recorder(Drivers):
+    def __init__(self, drivers: Drivers, seed: int) -> None:
+        self._drivers, self.seed = drivers, seed
+        self.senses: list[Values] = []
+        self.actions: list[Values] = []
+
+    def step(self, senses: Values, running: Flags) -> Values:
+        actions = self._drivers.step(senses, running)
+        if len(self.actions) < _MOST_STEPS_RECORDED:
+            self.senses += [senses[0].copy()] * bool(running[0])
+            self.actions.append(actions * running[:, None])
+        return actions
+
+
+class ControlProblem(Problem):
+    """Its measures are the scenario's, then the controller's sizes, then its tallies a trial."""
+
+    is_batched = shares_trials = True
+
+    def __init__(self, name: str, scenario: Scenario, controller: Controller, seed: int) -> None:
+        self.name, self.scenario, self.controller, self._seed = name, scenario, controller, seed
+        self.encoding, self.start = controller.encoding, controller.start
+        self.measures = (*scenario.measures, *controller.sizes, *controller.tallies)
+        self.objectives, self.stages = scenario.objectives, scenario.stages
+        self.is_noisy = scenario.is_noisy or controller.is_noisy
+
+    def needs_workers(self, backend: BackendPool) -> bool:
+        return self.scenario.is_foreign and backend.name == MODEL
+
+    def backend_in(self, pool: BackendPool) -> Backend | None:
+        if pool.name == MODEL or not self.controller.fabric:
+            return None
+        return pool[pool.board.fabric if pool.board else self.controller.fabric]
+
+    def judge(self, genomes: Genomes, seeds: list[int], stage: int, backend: BackendPool) -> Scores:
+        opened, count = self.backend_in(backend), len(genomes)
+        threads = min(backend.jobs, count // _LEAST_TRIALS_A_THREAD)
+        threads = 1 if opened or self.scenario.is_foreign else max(1, threads)
+        step = min(-(-count // threads), _MOST_TRIALS_AT_ONCE)
+
+        def score(first: int) -> Scores:
+            share = slice(first, first + step)
+            return self._score(genomes[share], seeds[share], stage, opened)
+
+        if threads == 1:
+            return np.concatenate([score(first) for first in range(0, count, step)])
+        with ThreadPoolExecutor(threads) as executor:
+            return np.concatenate(list(executor.map(score, range(0, count, step))))
+
+    def score(self, rows: NDArray[Any], seeds: list[int], stage: int) -> Scores:
+        mark(0)
+        return self._score(rows, seeds, stage, None)
+
+    def stored(self, genome: Genomes) -> AnyGenome:
+        return self.controller.stored(genome)
+
+    def exhibits(self, genome: Genomes, backend: BackendPool, stage: int) -> list[Exhibit]:
+        """They are of the genome as it is stored, and on the model, which every backend equals."""
+        field = RecordedField(self.controller, genome[None], None)
+        pictures, first = self.scenario.exhibits(field, self._seed, stage), field.recordings[0]
+        return pictures + self.controller.exhibits(genome, np.array(first.senses), first.seed)
+
+    def _score(self, rows: Genomes, seeds: list[int], stage: int, on: Backend | None) -> Scores:
+        """A genome's trials are neighbours, and it is expressed once for them all."""
+        is_new = np.concatenate([[True], (rows[1:] != rows[:-1]).any(axis=1)])
+        if self.controller.tallies:
+            is_new[:] = True
+        genomes, owners = rows[is_new], np.cumsum(is_new, dtype=np.intp) - 1
+        field, keys = Field(self.controller, genomes, on), np.array(seeds or [0] * len(rows))
+        scores = self.scenario.score(field, owners, keys, stage)
+        own = np.hstack([self.controller.count(genomes), field.tallies()])
+        return np.hstack([scores, own[owners]])

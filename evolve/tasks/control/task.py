@@ -1,0 +1,166 @@
+"""A control task, as the commands see it. A task of this kind only poses its scenario."""
+
+import time
+from abc import abstractmethod
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, ClassVar
+
+import msgspec
+from msgspec.structs import replace
+
+from ....base.errors import InputError
+from ....hdl.fabrics import Fabric
+from ....host.board import BoardBackend
+from ...backends import BACKENDS, MODEL, BackendPool
+from ...controllers import CONTROLLERS
+from ...controllers.controller import Controller
+from ...course import Clock, Course
+from ...experiment import convert_section
+from ...generations.course import GenerationsCourse
+from ...genome import AnyGenome
+from ...genomes.encoding import Genomes
+from ...genomes.weights import PRUNING, Weights
+from ...outcome import Outcome
+from ...plugins import Plugins
+from ...refit import does_not_hold
+from ...replay import ON_FABRIC, Replay
+from ...run_folder import RunFolder
+from ...search import SEARCHES
+from ...settings import Experiment, given_keys
+from ..planned import PlannedTask
+from .checking import compare_with_model, compare_with_run
+from .problem import ControlProblem, Field
+from .scenario import Scenario
+from .settings import ControlExperiment
+
+_USUAL_CONTROLLER = "spiking"
+
+
+class ControlTask(PlannedTask):
+    """The experiment gains its controller's every key, so a run outlives changes of default."""
+
+    Settings: ClassVar[type[Experiment]] = ControlExperiment
+    experiment: ControlExperiment
+    problem: ControlProblem
+
+    def __init__(self, experiment: Experiment, plugins: Plugins, folder: RunFolder | None) -> None:
+        super().__init__(experiment, plugins, folder)
+        self.name, self.folder = experiment.task, folder
+        self.scenario = scenario = self.pose()
+        kind, keys = _with_defaults(self.experiment.controller, scenario, "controller")
+        kind = kind or _USUAL_CONTROLLER
+        controller_type: type[Controller] = CONTROLLERS.load(str(kind))
+        settings = convert_section("controller", keys, controller_type.Settings)
+        self.controller = controller = controller_type(scenario.ports, settings)
+        self.formats = controller.formats
+        self.usual_checks = (MODEL, "verilator") if controller.fabric else (MODEL,)
+        noise = {**scenario.defaults.get("noise", {}), **given_keys(self.experiment.noise)}
+        self.experiment = replace(
+            self.experiment,
+            controller={"kind": kind, **msgspec.to_builtins(controller.settings)},
+            noise=replace(self.experiment.noise, **noise),
+        )
+        self.problem = ControlProblem(self.name, scenario, controller, experiment.seed or 0)
+        self._choose_search()
+
+    @abstractmethod
+    def pose(self) -> Scenario:
+        """Read ``self.experiment``. It may be replaced here, with what was left open filled in."""
+
+    def usual_seconds(self, *, solved: bool) -> float:
+        return self.scenario.seconds
+
+    def check_search(self, backend: str, *, boards: int, cluster: bool) -> None:
+        self._check_backend(backend)
+        self._plan()
+
+    def check_board(self, board: BoardBackend) -> None:
+        if not self.controller.runs_on(board.fabric):
+            raise does_not_hold(board, f"'{self.name}'", self.fabric(virtual=False))
+
+    def fabric(self, *, virtual: bool) -> Fabric:
+        return self.controller.fabric or super().fabric(virtual=virtual)
+
+    def open(self, folder: RunFolder, backend: BackendPool, clock: Clock) -> Course:
+        return GenerationsCourse(self._plan(), folder, backend, clock, self._judge)
+
+    def check_format(self, path: Path) -> None:
+        super().check_format(path)
+        self.controller.check_format(path)
+
+    def render(self, genome: AnyGenome, paths: list[Path]) -> list[str | bytes]:
+        return [self.controller.render(self.genes(genome)[0], path) for path in paths]
+
+    def replay(self, genome: AnyGenome, outcome: Outcome, backend: BackendPool) -> Replay:
+        """The backend is compared with the model, and the model's figures with the run's."""
+        self._check_backend(backend.name)
+        if backend.board:
+            self.check_board(backend.board)
+        plan, genes, stage = self._plan(), self.genes(genome), outcome.stage or 0
+        opened, started = self.problem.backend_in(backend), time.perf_counter()
+        steps, fault = compare_with_model(self.problem, genes, stage, opened, plan.seed)
+        finding, changed = compare_with_run(plan, self.problem, genes, outcome, backend.jobs)
+        agreement = f"acts as the model does at each of {steps:,} steps, and " * bool(opened)
+        return Replay(
+            backend=backend.name,
+            medium=ON_FABRIC if self.controller.fabric else "controller",
+            spec="model",
+            vectors=steps,
+            seconds=time.perf_counter() - started,
+            finding=agreement + finding,
+            fault=fault or changed,
+        )
+
+    def genes(self, genome: AnyGenome) -> Genomes:
+        try:
+            return self.controller.restored(genome)
+        except (ValueError, TypeError) as error:
+            raise InputError(
+                f"the run's genome is not one of '{self.name}' as it is now"
+            ) from error
+
+    def _judge(self, outcome: Outcome, genome: AnyGenome) -> Outcome:
+        field = Field(self.controller, self.genes(genome), None)
+        further = self.scenario.judge(field, self.experiment.seed or 0)
+        return replace(outcome, metrics=outcome.metrics | further)
+
+    def _check_backend(self, backend: str) -> None:
+        BACKENDS.load(backend)
+        if backend != MODEL and not self.controller.fabric:
+            kind = self.experiment.controller["kind"]
+            raise InputError(f"the controller '{kind}' is no hardware; use --backend {MODEL}")
+
+    def _choose_search(self) -> None:
+        """Where a size is sought, the usual search is one whose mutation prunes."""
+        problem, controller, objectives = self.problem, self.controller, self.experiment.objectives
+        kind, keys = _with_defaults({}, self.scenario, "search")
+        suits = kind and SEARCHES.load(kind).suits(controller.encoding)
+        defaults = {name: dict(own) for name, own in controller.search_defaults.items()}
+        if suits and not controller.insists:
+            defaults[kind] = defaults.get(kind, {}) | keys
+        usual = kind if suits and not controller.insists else controller.usual_search
+        named = [*(objectives.minimise or ()), *(objectives.constraints or ())]
+        if set(named) & set(controller.sizes) and not controller.insists:
+            usual = (
+                "ga"
+                if objectives.combine not in (None, "pareto") or not objectives.minimise
+                else "nsga2"
+            )
+            pruning = {"mutation": PRUNING} if isinstance(controller.encoding, Weights) else {}
+            varied = {k: v for k, v in defaults.get("ga", {}).items() if k in ("rate", "step")}
+            for name in ("ga", "nsga2"):
+                defaults[name] = varied | defaults.get(name, {}) | pruning
+        problem.usual_search, problem.search_defaults = usual, defaults
+
+
+def _with_defaults(
+    given: Mapping[str, Any], scenario: Scenario, section: str
+) -> tuple[Any, dict[str, Any]]:
+    """Return a section's kind and its other keys. Another kind takes only the defaults it has."""
+    usual, kind = dict(scenario.defaults.get(section, {})), given.get("kind")
+    if kind and kind != usual.get("kind", _USUAL_CONTROLLER):
+        known = CONTROLLERS.load(str(kind)).Settings.__struct_fields__
+        usual = {name: value for name, value in usual.items() if name in known}
+    keys = {**usual, **given}
+    return keys.pop("kind", None), keys
