@@ -1,0 +1,68 @@
+"""The task ``classify``: the rows of a CSV file, with some held out."""
+
+from pathlib import Path
+from typing import Annotated
+
+from msgspec import Meta, field
+
+from ....base.errors import InputError
+from ....base.files import read_bytes, write_atomically
+from ...experiment import with_paths
+from ...settings import Experiment, Section, Seed
+from .classify_scenario import ClassifyScenario
+from .settings import ControlExperiment
+from .table_file import MOST_BYTES, read_table
+from .table_split import check_learnable, split
+from .task import ControlTask
+
+_USUAL_SHARE = 0.3
+
+
+class ClassifySettings(Section, frozen=True):
+    """The score is on a ``test`` file, or on the ``held_out`` share, which ``split`` seeds."""
+
+    file: str | None = None
+    label: str = "label"
+    ignore: list[str] | str = field(default_factory=list)
+    test: str | None = None
+    held_out: Annotated[float, Meta(gt=0, lt=1)] | None = None
+    split: Seed = 0
+    batch: Annotated[int, Meta(ge=8, le=100_000)] = 512
+
+
+class ClassifyExperiment(ControlExperiment, frozen=True, kw_only=True):
+    paths = ("classify.file", "classify.test")
+
+    classify: ClassifySettings = field(default_factory=ClassifySettings)
+
+
+class ClassifyTask(ControlTask):
+    Settings = ClassifyExperiment
+    experiment: ClassifyExperiment
+
+    def pose(self) -> ClassifyScenario:
+        settings = self.experiment.classify
+        if settings.file is None:
+            raise InputError('there is no table to classify; under [classify], add file = "a.csv"')
+        if settings.test and settings.held_out:
+            raise InputError("classify.held_out cannot go with classify.test; leave one out")
+        ignore = [settings.ignore] if isinstance(settings.ignore, str) else settings.ignore
+        table = read_table(path := Path(settings.file), settings.label, ignore)
+        check_learnable(table, path)
+        if settings.test is None:
+            parts = split(table, settings.held_out or _USUAL_SHARE, settings.split, path)
+            return ClassifyScenario(*parts, settings.batch)
+        held_out = read_table(Path(settings.test), settings.label, like=table)
+        if path.samefile(settings.test):
+            raise InputError("classify.test is the training file; name another, or leave it out")
+        return ClassifyScenario(table, held_out, settings.batch)
+
+    def store(self, folder: Path) -> Experiment:
+        (inputs := folder / "inputs").mkdir(exist_ok=True)
+
+        def copy_of(path: Path) -> str:
+            name = f"{len([*inputs.iterdir()])}-{path.name}"
+            write_atomically(inputs / name, read_bytes(path, limit_bytes=MOST_BYTES))
+            return f"inputs/{name}"
+
+        return with_paths(self.experiment, copy_of)

@@ -1,0 +1,96 @@
+"""Telling the rows of a table apart. Each row is an episode of one step."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ....sim.worlds.loop import Ports, Values
+from ...exhibits import Exhibit, Table
+from ...settings import ObjectiveSettings
+from .scenario import Entrants, Owners, Scenario, Seeds
+from .table_file import LabelledRows
+
+_EPISODES_AT_ONCE, _SENSES_AT_ONCE = 1 << 14, 1 << 21
+# A sensor spans so many standard deviations on each side of the mean.
+_DEVIATIONS = 2.0
+# How much the gap between two motors says about the odds of their classes.
+_SHARPNESS = 4.0
+
+
+class ClassifyScenario(Scenario):
+    """With more training rows than ``batch``, a trial draws so many. ``score`` sees no others."""
+
+    measures = ("loss", "accuracy")
+    objectives = ObjectiveSettings(minimise=["loss"])
+    seconds, checked_trials = 10.0, 1
+
+    def __init__(self, training: LabelledRows, held_out: LabelledRows, batch: int) -> None:
+        values = training.values
+        mean, reach = values.mean(axis=0), _DEVIATIONS * values.std(axis=0)
+        low = np.maximum(mean - reach, values.min(axis=0))
+        high = np.minimum(mean + reach, values.max(axis=0))
+        high = np.where(low < high, high, low + np.maximum(1, abs(low)))
+        ranges = tuple(zip(low.tolist(), high.tolist(), strict=True))
+        self.ports = Ports(
+            sensors=training.columns, motors=training.classes, choices=True, ranges=ranges
+        )
+        self._training, self._held_out = (
+            (((rows.values - low) / (high - low)).clip(0, 1).astype(np.float32), rows.labels)
+            for rows in (training, held_out)
+        )
+        self.is_noisy, self._batch = len(values) > batch, min(batch, len(values))
+        self.defaults = {"noise": {"fresh": 8}} if self.is_noisy else {}
+
+    def score(
+        self, entrants: Entrants, owners: Owners, seeds: Seeds, stage: int
+    ) -> NDArray[np.float64]:
+        senses, labels = self._training
+        scores = np.empty((len(owners), len(self.measures)))
+        trials = max(1, self._episodes_at_once // self._batch)
+        for some in (slice(first, first + trials) for first in range(0, len(owners), trials)):
+            drawn = {seed: self._draw(seed) for seed in set(seeds[some].tolist())}
+            rows = np.concatenate([drawn[seed] for seed in seeds[some].tolist()])
+            motors = self._respond(entrants, owners[some].repeat(self._batch), senses, rows)
+            odds = np.exp(_SHARPNESS * motors.T.astype(np.float64, order="C"))
+            losses = np.log(odds.sum(axis=0) / odds[labels[rows], np.arange(len(rows))])
+            for column, values in enumerate((losses, motors.argmax(axis=1) == labels[rows])):
+                scores[some, column] = values.reshape(-1, self._batch).mean(axis=1)
+        return scores
+
+    def judge(self, entrant: Entrants, seed: int) -> dict[str, Any]:
+        table = self._confusion(entrant)
+        rows = int(table.sum())
+        return {"held_out_accuracy": int(table.trace()) / rows, "held_out_rows": rows}
+
+    def exhibits(self, entrant: Entrants, seed: int, stage: int) -> list[Exhibit]:
+        classes, table = self.ports.motors, self._confusion(entrant).tolist()
+        rows = [[name, *counts] for name, counts in zip(classes, table, strict=True)]
+        header = ["true class", *(f"taken for {name}" for name in classes)]
+        return [Table("The held-out rows", header, rows)]
+
+    @property
+    def _episodes_at_once(self) -> int:
+        return min(_EPISODES_AT_ONCE, _SENSES_AT_ONCE // len(self.ports.sensors))
+
+    def _draw(self, seed: int) -> NDArray[np.int64]:
+        if not self.is_noisy:
+            return np.arange(self._batch)
+        return np.random.default_rng(seed).choice(len(self._training[1]), self._batch, False)
+
+    def _respond(
+        self, entrants: Entrants, owners: Owners, senses: Values, rows: NDArray[np.int64]
+    ) -> Values:
+        motors = np.empty((len(rows), len(self.ports.motors)), np.float32)
+        for first in range(0, len(rows), self._episodes_at_once):
+            some = slice(first, first + self._episodes_at_once)
+            # One seed for all, so that a row's class depends on its values alone.
+            drivers = entrants.drivers(owners[some], np.zeros(len(rows[some]), np.int64))
+            motors[some] = drivers.step(senses[rows[some]], np.ones(len(rows[some]), np.bool_))
+        return motors
+
+    def _confusion(self, entrant: Entrants) -> NDArray[np.intp]:
+        (senses, labels), classes = self._held_out, len(self.ports.motors)
+        motors = self._respond(entrant, np.zeros_like(labels), senses, np.arange(len(labels)))
+        pairs = labels * classes + motors.argmax(axis=1)
+        return np.bincount(pairs, minlength=classes**2).reshape(classes, classes)
