@@ -1,11 +1,12 @@
 """The boards that can be built for, by name. ``docs/building.md`` gives the facts' sources."""
 
 from ..base.errors import InputError, suggest
-from .board import Board
+from .board import BlockRam, Board
 from .programmers import ICEPROG_FLASH_ONLY, open_fpga_loader
 from .sizing import grid
 
 _FT2232H_BAUD = 12_000_000
+_ECP5_BLOCKS = {12: 32, 25: 56, 45: 108, 85: 208}
 
 
 def _ulx3s(size: int) -> Board:
@@ -17,6 +18,7 @@ def _ulx3s(size: int) -> Board:
         room=size * 1000 - 2000,
         lut_levels=16,
         lut_ram=True,
+        block_ram=BlockRam(_ECP5_BLOCKS[size]),
         vectors=2048,
         # Left low, this makes the stock ESP32 firmware replace the bitstream after some seconds.
         held_high=(("esp32", "gpio0"),),
@@ -30,6 +32,7 @@ BOARDS = {
         programmer=ICEPROG_FLASH_ONLY,
         array=grid(inputs=6, outputs=6, columns=8),
         room=3700,
+        block_ram=BlockRam(30, 4096, 16),
         pll_hz=24_000_000,
         fastest_baud=_FT2232H_BAUD,
     ),
@@ -40,6 +43,7 @@ BOARDS = {
         array=grid(inputs=4, outputs=4, columns=4, sources=8),
         room=500,
         lut_levels=32,
+        block_ram=BlockRam(16, 4096, 16),
         fastest_baud=_FT2232H_BAUD,
         request_buffer=4096,
         reply_buffer=1024,
@@ -48,13 +52,14 @@ BOARDS = {
         evolution=False,
     ),
     "ulx3s": _ulx3s(12),
-    **{f"ulx3s-{size}f": _ulx3s(size) for size in (12, 25, 45, 85)},
+    **{f"ulx3s-{size}f": _ulx3s(size) for size in _ECP5_BLOCKS},
     "tangnano9k": Board(
         title="Tang Nano 9K",
         platform="amaranth_boards.tang_nano_9k:TangNano9kPlatform",
         programmer=open_fpga_loader("tangnano9k"),
         array=grid(inputs=6, outputs=6, columns=8),
         room=5000,
+        block_ram=BlockRam(26),
         vectors=2048,
     ),
 }

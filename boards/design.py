@@ -9,14 +9,16 @@ from amaranth.lib import io
 from amaranth.vendor import SiliconBluePlatform
 
 from ..base.errors import InputError, ToolError
-from ..hdl.fabrics import Fabric
+from ..hdl.fabrics import Fabric, is_paced
 from ..hdl.fabrics.cell_array import CellArray
+from ..hdl.fabrics.spiking import SpikingCore
 from ..hdl.link.top import DEFAULT_BAUD, LinkGateware, LinkParams, describe_board
 from ..hdl.link.uart import FEWEST_CLOCKS_A_BIT
 from .board import Board
 from .catalogue import find_board
 from .clocks import Clock, clock_domain, reachable_clocks
 from .ice40 import Ice40CellArray
+from .memories import shared_out
 from .sizing import stage_depth
 from .toolchain import INSTALL_HINT
 
@@ -79,11 +81,13 @@ def choose_design(
         request_buffer=board.request_buffer,
         reply_buffer=board.reply_buffer,
         vectors=board.vectors,
-        evolution=board.evolution,
+        evolution=board.evolution and not is_paced(fabric),
         stage_depth=stage_depth(fabric, board.lut_levels)
         if isinstance(fabric, CellArray)
         else None,
     )
+    if isinstance(fabric, SpikingCore):
+        params = shared_out(board, fabric, params)
     describe_board(fabric, params)
     return Design(board, fabric, clock, params)
 

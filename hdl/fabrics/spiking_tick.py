@@ -5,13 +5,29 @@ from typing import Any
 from amaranth import Cat, Module, Mux, Signal
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
+from amaranth.utils import ceil_log2
 
+from ..link.commands import whole_bytes
 from ..link.mount import config_port
 from .spiking import GROUP, SpikingCore
-from .spiking_neurons import ParallelNeurons, SerialNeurons, is_parallel
-from .spiking_queue import EventQueue, Walk
+from .spiking_neurons import ParallelNeurons, SerialNeurons, is_parallel, settings_bits
+from .spiking_queue import EventQueue, Walk, queue_room
 from .spiking_stdp import Plasticity
-from .spiking_weights import WeightStore
+from .spiking_weights import WeightStore, row_layout
+
+
+def memory_shapes(core: SpikingCore) -> list[tuple[int, int]]:
+    """Return the width and the depth of each of the core's memories."""
+    shapes = [(row_layout(core).size, core.sources * core.groups)]
+    shapes.append((ceil_log2(core.sources), queue_room(core)))
+    parts = ["ages", "learnt"] * core.stdp
+    if core.masks:
+        shapes.append((8, whole_bytes(core.sources)))
+    if not is_parallel(core):
+        shapes.append((8 * whole_bytes(settings_bits(core)), GROUP * core.groups))
+        parts.append("neurons")
+    arrays = (core.state_layout[part].shape for part in parts)
+    return shapes + [(words.size // words.length, words.length) for words in arrays]
 
 
 class Ticker(wiring.Component):

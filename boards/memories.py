@@ -1,0 +1,59 @@
+"""Sharing a board's block RAM between a spiking core and the link, without running the tools."""
+
+from dataclasses import replace
+
+from amaranth.utils import ceil_log2
+
+from ..base.errors import InputError
+from ..hdl.fabrics.spiking import SpikingCore
+from ..hdl.fabrics.spiking_tick import memory_shapes
+from ..hdl.link.commands import DESCRIPTION_BYTES, SMALLEST_BUFFER, whole_bytes
+from ..hdl.link.top import LinkParams
+from .board import BlockRam, Board
+
+# With 16 ms of latency, this keeps 3 Mbaud busy.
+_AMPLE_BUFFER = 8192
+# So few vectors are held in flip-flops.
+_FEWEST_VECTORS = 2
+
+
+def _blocks(ram: BlockRam, bits: int, depth: int) -> int:
+    """Return what a memory takes in the best of the shapes that a block has."""
+    widths = (1 << shift for shift in range(1, ceil_log2(ram.widest) + 1))
+    return min(-(-bits // width) * -(-depth * width // ram.bits) for width in widths)
+
+
+def _blocks_needed(
+    ram: BlockRam, core: SpikingCore, requests: int, replies: int, vectors: int
+) -> int:
+    depths = [requests, replies, DESCRIPTION_BYTES]
+    depths += [vectors] * whole_bytes(core.stimulus_bits) * (vectors > _FEWEST_VECTORS)
+    shapes = [*memory_shapes(core), *((8, depth) for depth in depths)]
+    return sum(_blocks(ram, *shape) for shape in shapes)
+
+
+def fewest_blocks(ram: BlockRam, core: SpikingCore) -> int:
+    return _blocks_needed(ram, core, SMALLEST_BUFFER, SMALLEST_BUFFER, _FEWEST_VECTORS)
+
+
+def shared_out(board: Board, core: SpikingCore, params: LinkParams) -> LinkParams:
+    """Give the link what the core leaves. A closed loop needs room for replies most."""
+    if not (ram := board.block_ram):
+        return params
+    for vectors in (params.vectors, _FEWEST_VECTORS):
+        requests = replies = _AMPLE_BUFFER
+        while requests >= SMALLEST_BUFFER:
+            if _blocks_needed(ram, core, requests, replies, vectors) <= ram.blocks:
+                return replace(
+                    params, request_buffer=requests, reply_buffer=replies, vectors=vectors
+                )
+            requests, replies = (
+                (requests // 2, replies) if requests == replies else (requests, requests)
+            )
+    remedy = "use fewer neurons or inputs"
+    if not core.masks:
+        remedy += ", narrower weights" + ", no STDP" * core.stdp
+    raise InputError(
+        f"{core} does not fit the {board.title}: it needs {fewest_blocks(ram, core):,} block RAMs "
+        f"of {ram.blocks}; {remedy}, or a larger board"
+    )
