@@ -18,7 +18,7 @@ def live_synapses(weights: NDArray[Any], outputs: int, active: Flags | None = No
         sources = _spread(np.pad(active, ((0, 0), (inputs, 0)), constant_values=True), weights > 0)
         links &= sources[:, :, None] & sources[:, None, inputs:]
     motors = np.broadcast_to(np.arange(weights.shape[2]) < outputs, weights.shape[::2])
-    return links & _spread(motors, links[:, inputs:].swapaxes(1, 2))[:, None, :]
+    return np.asarray(links & _spread(motors, links[:, inputs:].swapaxes(1, 2))[:, None, :])
 
 
 def count_parts(synapses: Flags, outputs: int) -> NDArray[np.int64]:

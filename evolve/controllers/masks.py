@@ -7,8 +7,10 @@ from ..genomes.encoding import Genomes
 from ..genomes.vectors import Bits
 
 
-def mask_encoding(inputs: int, neurons: int) -> Bits:
-    return Bits(neurons * (1 + inputs + neurons))
+def mask_encoding(inputs: int, neurons: int, density: float) -> Bits:
+    """In the first genomes each sign is as likely, and so many of the synapses are there."""
+    chances = np.tile([0.5, *[density] * (inputs + neurons)], neurons)
+    return Bits(len(chances), density=chances)
 
 
 def mask_weights(genomes: Genomes, neurons: int) -> NDArray[np.int8]:

@@ -14,8 +14,12 @@ Constant = Annotated[int, Meta(ge=-(1 << 15), le=1 << 15)] | Literal["evolve"] |
 
 
 class CodedSettings(Section, frozen=True):
-    """``hidden`` neurons are those beside the motors'. See ``Coding`` for the others."""
+    """``density`` is that of the first genomes' masks, and ``hidden`` neurons drive no motor.
 
+    See ``Coding`` for the others.
+    """
+
+    density: Fraction = 0.5
     hidden: Annotated[int, Meta(ge=0, le=1024)] = 4
     ticks: Annotated[int, Meta(ge=1, le=1000)] = 16
     code_in: Literal["rate", "random", "coincidence", "latency"] = "rate"
@@ -24,11 +28,12 @@ class CodedSettings(Section, frozen=True):
     centred: bool = False
     pool: Annotated[int, Meta(ge=1, le=64)] = 1
     full_rate: Fraction = 1.0
+    gain: Annotated[float, Meta(gt=0, le=100)] = 1.0
 
     def coding(self, ports: Ports) -> Coding:
         if self.centred and self.lines % 2:
             raise InputError("controller.centred needs an even number of controller.lines")
-        keys = {name: getattr(self, name) for name in CodedSettings.__struct_fields__[1:]}
+        keys = {name: getattr(self, name) for name in CodedSettings.__struct_fields__[2:]}
         return Coding(ports=ports, **keys)
 
 

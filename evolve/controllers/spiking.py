@@ -83,7 +83,7 @@ class SpikingController(CodedController):
             return
         if not self.settings.nir:
             raise InputError("NIR cannot hold every network; evolve with controller.nir=true", path)
-        from ...sim.networks.nir_export import require_nir
+        from ...sim.networks.nir_file import require_nir
 
         require_nir()
 

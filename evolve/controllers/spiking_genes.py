@@ -51,7 +51,7 @@ class NetworkGenes:
             self._links[:, core.inputs :] = False
             self._links[:outputs, core.inputs + outputs :] = True
         self._loci = np.pad(self._links, ((0, 0), (0, len(self._evolving))), constant_values=True)
-        self.encoding = self._encoding()
+        self.encoding = self._encoding(settings.density)
 
     def networks(self, genomes: Genomes) -> Networks:
         core, networks = self._core, Networks.silent(self._core, len(genomes))
@@ -85,10 +85,10 @@ class NetworkGenes:
             raise ValueError("no genome spells this network")
         return genomes
 
-    def _encoding(self) -> Encoding:
+    def _encoding(self, density: float) -> Encoding:
         core = self._core
         if core.masks:
-            return mask_encoding(core.inputs, core.neurons)
+            return mask_encoding(core.inputs, core.neurons, density)
         block = [(core.least_weight, core.largest_weight, source) for source in range(core.sources)]
         block += [(low, high, -1) for low, high in self._evolving.values()]
         window = [(0, max(1, core.largest_weight // 4), -1)] * 2 * WINDOW_STEPS + [(0, 3, -1)]

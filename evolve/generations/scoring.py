@@ -54,7 +54,7 @@ class LocalScorer:
     def score(self, genomes: Genomes, seeds: list[int], stage: int, block: int) -> Scores | Fault:
         """Share the batch out in whole blocks of so many genomes."""
         if not self._workers:
-            return self._problem.judge(genomes, seeds, stage, self._backend)
+            return self._problem.evaluate(genomes, seeds, stage, self._backend)
         rows = self._problem.observe(genomes, self._backend)
         shares, start = self._share_out(len(rows), block), time.perf_counter()
         score = functools.partial(self._score_share, rows, seeds, stage, block)

@@ -134,15 +134,21 @@ class Integers(_Vector):
 
 
 class Bits(Integers):
-    """A string of so many bits. A task is given an array of 0 and 1."""
+    """A string of so many bits. A task is given an array of 0 and 1.
+
+    ``density`` is the chance of a 1 in the first genomes, for all bits or for each.
+    """
 
     kind = "bits"
     dtype = np.uint8
 
-    def __init__(self, length: int) -> None:
+    def __init__(self, length: int, *, density: ArrayLike | None = None) -> None:
         super().__init__(length, 0, 1, ordered=False)
+        self._density = None if density is None else np.broadcast_to(density, length)
 
     def sample(self, count: int, random: Generator) -> Genomes:
+        if self._density is not None:
+            return (random.random((count, self.width)) < self._density).astype(np.uint8)
         return random.integers(2, size=(count, self.width), dtype=np.uint8)
 
     def _altered(
@@ -180,7 +186,7 @@ class Reals(_Vector):
 
     kind = "reals"
     dtype = np.float64
-    mutations = ("multiscale", "gaussian", "polynomial", "point")
+    mutations: tuple[str, ...] = ("multiscale", "gaussian", "polynomial", "point")
     crossovers = ("sbx", "arithmetic", *_Vector.crossovers)
 
     def __init__(self, length: int, low: ArrayLike = 0.0, high: ArrayLike = 1.0) -> None:

@@ -48,7 +48,7 @@ class Problem(ABC):
     def needs_workers(self, backend: "BackendPool") -> bool:
         return self.is_foreign
 
-    def judge(
+    def evaluate(
         self, genomes: Genomes, seeds: list[int], stage: int, backend: "BackendPool"
     ) -> NDArray[np.float64]:
         """Observe and score in this process. A closed loop cannot take the two apart."""

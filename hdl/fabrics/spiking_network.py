@@ -21,7 +21,7 @@ def read_field(words: NDArray[np.uint64], field: data.Field) -> Whole:
 
 
 def place_field(values: NDArray[np.integer], field: data.Field) -> NDArray[np.uint64]:
-    return (values.astype(np.int64) & (1 << field.width) - 1).astype(np.uint64) << field.offset
+    return np.asarray(values.astype(np.int64) & (1 << field.width) - 1, np.uint64) << field.offset
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -93,8 +93,8 @@ class Networks:
             records[:, : core.neurons] |= place_field(getattr(self, name), core.neuron_layout[name])
         slots, shifts = np.zeros((count, core.sources, padded), np.uint8), _slot_shifts(core)
         slots[..., : core.neurons] = self.weights.view(np.uint8) & (1 << core.weight_bits) - 1
-        slots = slots.reshape(count, core.sources * padded)
-        weights = sum(slots[:, place :: len(shifts)] << shift for place, shift in enumerate(shifts))
+        flat = slots.reshape(count, core.sources * padded)
+        weights = sum(flat[:, place :: len(shifts)] << shift for place, shift in enumerate(shifts))
         parts = [records.view(np.uint8), np.asarray(weights)]
         if core.masks:
             parts.append(np.packbits((self.weights < 0).any(2), axis=1, bitorder="little"))

@@ -1,6 +1,7 @@
 """The spiking core's compiled model: bit-exact, for a batch of networks and episodes."""
 
 import itertools
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -51,7 +52,7 @@ class ModelEpisodes(Episodes):
         limits = core.highest_potential, core.decay_bits, core.largest_weight
         self._sizes = Sizes(core.inputs, core.neurons, queue, *limits, core.stdp)
 
-        def zeros(width: int, dtype: type = np.int32) -> NDArray[np.generic]:
+        def zeros(width: int, dtype: type = np.int32) -> NDArray[Any]:
             return np.zeros((len(owners), width), dtype)
 
         self._rows = State(
@@ -104,8 +105,8 @@ class ModelEpisodes(Episodes):
     def _words(self) -> NDArray[np.uint64]:
         core, rows = self._core, self._rows._asdict()
         rows["fired"] = np.unpackbits(rows["fired"], axis=1, bitorder="little")
-        neurons = (place_field(rows[name], field) for name, field in core.neuron_state_layout)
-        rows["neurons"] = sum(neurons)[:, : core.neurons]
+        neurons = [place_field(rows[name], field) for name, field in core.neuron_state_layout]
+        rows["neurons"] = np.sum(neurons, axis=0)[:, : core.neurons]
         if core.stdp:
             learnt = rows["learnt"].reshape(len(self._owners), -1, OCTET)
             lanes = core.state_layout["learnt"].shape.elem_shape

@@ -90,10 +90,10 @@ def run_ticks(
             for first in range(0, sizes.inputs, 8):
                 spikes = signed(stimuli[episode, tick, first >> 3])
                 spikes &= (1 << min(8, sizes.inputs - first)) - 1
-                count = _enqueue(events, count, places, spikes, first)
+                count = enqueue(events, count, places, spikes, first)
             for group in range(groups):
                 spikes = signed(state.fired[unsigned(episode * groups + group)])
-                count = _enqueue(events, count, places, spikes, sizes.inputs + OCTET * group)
+                count = enqueue(events, count, places, spikes, sizes.inputs + OCTET * group)
             dropped = max(0, count - sizes.queue)
             if dropped:
                 state.turn[episode] = _arbitrate(events, count, sizes.queue, state.turn[episode])
@@ -124,7 +124,7 @@ def run_ticks(
 
 
 @inlined
-def _enqueue(events: Whole, count: int, places: Whole, spikes: int, first: int) -> int:
+def enqueue(events: Whole, count: int, places: Whole, spikes: int, first: int) -> int:
     store(events, count, load(places, OCTET * spikes) + splat(first))
     return count + signed(_COUNTS[unsigned(spikes)])
 

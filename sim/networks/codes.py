@@ -24,7 +24,8 @@ class Coding:
     """A step of the world is so many ``ticks``. The motors' neurons come first, a ``pool`` each.
 
     A sensor's range is cut into a part for each of its ``lines``, and a line's level rises from 0
-    to 1 across its part. If they are ``centred``, the lower half rise away from the middle instead.
+    to 1 across its part, or ``gain`` times as fast. If they are ``centred``, the lower half
+    rise away from the middle instead.
     """
 
     ports: Ports
@@ -35,6 +36,7 @@ class Coding:
     centred: bool = False
     pool: int = 1
     full_rate: float = 1.0
+    gain: float = 1.0
 
     @property
     def inputs(self) -> int:
@@ -47,9 +49,9 @@ class Coding:
     @cached_property
     def ends(self) -> NDArray[np.float64]:
         """For each input, the sensor's value at which its level is 0, and that at which it is 1."""
-        ends = np.arange(self.lines)[:, None] + [0.0, 1.0]
+        ends = np.arange(self.lines)[:, None] + np.array([0, 1 / self.gain])
         falling = slice(self.lines // 2 * self.centred)
-        ends[falling] = ends[falling, ::-1]
+        ends[falling] = ends[falling, :1] + [1, 1 - 1 / self.gain]
         return np.tile(ends / self.lines, (len(self.ports.sensors), 1))
 
     @property

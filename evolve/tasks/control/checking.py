@@ -46,7 +46,7 @@ def compare_with_run(
     """Return the figures of new trials in words, and how they contradict the run, if they do."""
     seeds = _seeds(problem, plan.seed + 1, plan.fresh)
     with BackendPool(MODEL, {"jobs": jobs}) as model:
-        scores = problem.judge(
+        scores = problem.evaluate(
             genes.repeat(len(seeds), 0), seeds.tolist(), outcome.stage or 0, model
         )
     means, count, fault = scores.mean(axis=0), len(seeds), ""

@@ -91,7 +91,9 @@ class ControlProblem(Problem):
             return None
         return pool[pool.board.fabric if pool.board else self.controller.fabric]
 
-    def judge(self, genomes: Genomes, seeds: list[int], stage: int, backend: BackendPool) -> Scores:
+    def evaluate(
+        self, genomes: Genomes, seeds: list[int], stage: int, backend: BackendPool
+    ) -> Scores:
         opened, count = self.backend_in(backend), len(genomes)
         threads = min(backend.jobs, count // _LEAST_TRIALS_A_THREAD)
         threads = 1 if opened or self.scenario.is_foreign else max(1, threads)

@@ -1,0 +1,122 @@
+"""Genomes for the spiking core: how they are spelt, moved to a larger core, and counted."""
+
+import numpy as np
+import pytest
+from amaranth.lib import data
+from hypothesis import given
+from hypothesis import strategies as st
+
+from evohw.evolve.controllers.anatomy import count_parts, live_synapses
+from evohw.evolve.controllers.spike_settings import SpikingSettings
+from evohw.evolve.controllers.spiking import SpikingController
+from evohw.hdl.fabrics.spiking import SpikingCore
+from evohw.hdl.fabrics.spiking_network import NEURON_FIELDS, Networks
+from evohw.sim.fast import FastBackend
+from evohw.sim.worlds.loop import Ports
+
+PORTS = Ports(sensors=("a", "b", "c"), motors=("left", "right"))
+EVERYTHING = dict.fromkeys(("leak", "decay", "refractory", "reset"), "evolve")
+kinds = st.sampled_from(
+    [
+        {},
+        {"weight_bits": 1},
+        {"weight_bits": 3, "stdp": True, "hidden": 7},
+        {"weight_bits": 8, "recurrent": False, "lines": 4, **EVERYTHING},
+        {"nir": True, "code_in": "latency"},
+    ]
+)
+seeds = st.integers(0, 1 << 32)
+
+
+def controller_of(keys):
+    return SpikingController(PORTS, SpikingSettings(**keys))
+
+
+def actions_of(controller, genomes, core, seed):
+    count, random = len(genomes), np.random.default_rng(seed)
+    drivers = controller.drivers(genomes, np.arange(count), np.arange(count), FastBackend(core))
+    senses = random.random((12, count, 3), np.float32)
+    return np.array([drivers.step(values, np.ones(count, bool)).copy() for values in senses])
+
+
+@given(st.integers(1, 8), st.integers(4, 15), st.integers(1, 11), seeds)
+def test_arrays_are_the_fields_that_amaranth_reads(weight_bits, potential_bits, neurons, seed):
+    widths = {"weight_bits": weight_bits, "potential_bits": potential_bits}
+    core = SpikingCore(inputs=2, neurons=neurons, stdp=weight_bits > 1, **widths)
+    config = np.random.default_rng(seed).bytes(core.config_layout.size // 8)
+    networks = Networks.unpack(core, np.frombuffer(config, np.uint8)[None])
+    for bits in (config, networks.pack().tobytes()):
+        read = data.Const(core.config_layout, int.from_bytes(bits, "little"))
+        for name in NEURON_FIELDS:
+            assert getattr(networks, name)[0, -1] == read.neurons[neurons - 1][name]
+        for source in (0, core.sources - 1):
+            sign = -1 if core.masks and read.inhibitory[source] else 1
+            row = [sign * read.weights[source][neuron].weight for neuron in range(neurons)]
+            assert networks.weights[0, source].tolist() == row
+        if core.stdp:
+            assert networks.fall[0].tolist() == [step.change for step in read.plasticity.fall]
+            assert networks.stretch[0] == read.plasticity.stretch
+
+
+@pytest.mark.parametrize(("name", "value"), [("weights", 8), ("threshold", 256), ("bias", -257)])
+def test_a_value_that_does_not_fit_is_refused_and_never_wraps(name, value):
+    networks = Networks.silent(SpikingCore())
+    getattr(networks, name)[0, 0] = value
+    with pytest.raises(ValueError, match=f"{name} must be from"):
+        networks.pack()
+
+
+@given(kinds, seeds)
+def test_a_stored_genome_comes_back_as_the_same_network(keys, seed):
+    controller = controller_of(keys)
+    stored = controller.stored(controller.encoding.sample(1, np.random.default_rng(seed))[0])
+    assert controller.stored(controller.restored(stored)[0]) == stored
+
+
+@given(kinds, seeds)
+def test_a_network_acts_the_same_on_a_larger_core(keys, seed):
+    controller = controller_of(keys)
+    own, genomes = controller.fabric, controller.encoding.sample(3, np.random.default_rng(seed))
+    widths = {"weight_bits": own.weight_bits if own.stdp else 8, "decay_bits": 7, "stdp": True}
+    larger = SpikingCore(inputs=19, neurons=21, potential_bits=own.potential_bits, **widths)
+    assert controller.runs_on(larger)
+    assert (
+        actions_of(controller, genomes, own, seed) == actions_of(controller, genomes, larger, seed)
+    ).all()
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [{"neurons": 7}, {"inputs": 2}, {"weight_bits": 3}, {"potential_bits": 9}, {"queue": 10}],
+)
+def test_a_core_that_would_differ_does_not_hold_a_network(keys):
+    assert controller_of({}).runs_on(SpikingCore())
+    assert not controller_of({}).runs_on(SpikingCore(**keys))
+
+
+def test_parts_that_reach_no_motor_or_never_fire_are_not_counted():
+    weights = np.zeros((1, 6, 5), int)
+    # The input is source 0. Neuron 0 is the motor; 1 relays, 2 leads nowhere, 3 is only inhibited.
+    for source, neuron, weight in [
+        (0, 1, 2),
+        (2, 0, -1),
+        (0, 2, 1),
+        (0, 3, -1),
+        (4, 0, 1),
+        (5, 0, 1),
+    ]:
+        weights[0, source, neuron] = weight
+    live = live_synapses(weights, 1, np.array([[False, False, False, False, True]]))
+    assert np.argwhere(live[0]).tolist() == [[0, 1], [2, 0], [5, 0]]
+    assert count_parts(live, 1).tolist() == [[3, 3]]
+
+
+@given(seeds)
+def test_taking_the_dead_parts_away_changes_no_action(seed):
+    controller, random = controller_of({}), np.random.default_rng(seed)
+    networks = controller.genes.networks(controller.encoding.sample(4, random))
+    networks.weights[random.random(networks.weights.shape) < 0.8] = 0
+    whole = controller.genes.genomes(networks)
+    networks.weights[:] = controller.live_weights(whole)
+    both = (whole, controller.genes.genomes(networks))
+    assert np.array_equal(*(actions_of(controller, g, controller.fabric, seed) for g in both))

@@ -1,0 +1,108 @@
+"""What every control task does with its controller, through the command line."""
+
+import tomllib
+from pathlib import Path
+
+import pytest
+from support import need_tool
+
+import evohw
+from evohw.evolve.controllers.spike_settings import SpikingSettings
+from evohw.hdl.fabrics.spiking import SpikingCore
+from evohw.host.virtual.chip import VirtualChip
+from evohw.host.virtual.terminal import VirtualBoard
+from evohw.sim.models.spiking import ModelEpisodes
+
+ROBOT = "run spiking-robot --seed 3 --json"
+SORTING = "run classify --seed 1 --json"
+SHORT_DRIVE = (
+    "run gym --seed 1 --json --generations 2 --set gym.steps=12 --set noise.fresh=4 "
+    "--set search.population=6 --set controller.ticks=4 --set controller.lines=2"
+)
+
+
+def course(answer):
+    assert answer.status in (0, 1), answer.err
+    return {key: answer.json[key] for key in ("genome", "metrics", "evaluations")}
+
+
+def test_a_board_with_a_larger_core_gives_the_same_run_and_a_smaller_one_is_refused(cli):
+    need_tool("verilator")
+    with VirtualBoard(VirtualChip(SpikingCore())) as board:
+        where = ["--backend", "board", "--port", board.port]
+        on_board = course(cli(f"{SHORT_DRIVE} --run-dir a", *where))
+        assert on_board == course(cli(f"{SHORT_DRIVE} --run-dir b"))
+        assert "acts as the model does" in cli("check a --allow-unsolved", *where).out
+        refusal = cli(f"{SHORT_DRIVE} --set controller.hidden=40", *where)
+    assert refusal.status == 2
+    assert "evohw board flash" in refusal.err
+    assert "neurons=4" in refusal.err
+
+
+def test_check_names_the_step_at_which_a_backend_acts_otherwise(cli, monkeypatch):
+    course(cli(f"{SHORT_DRIVE} --run-dir a"))
+    step = ModelEpisodes.step
+    monkeypatch.setattr(ModelEpisodes, "step", lambda *given: step(*given) | 1)
+    answer = cli("check a --allow-unsolved --backend amaranth")
+    assert answer.status == 1
+    assert "at step 0 of episode 0" in answer.out + answer.err
+
+
+def test_check_notices_figures_that_the_genome_does_not_earn(cli):
+    loss = course(cli(f"{SORTING} --evals 300 --run-dir a"))["metrics"]["loss"]
+    assert cli("check a --backend fast").status == 0
+    result = Path("a/result.json")
+    result.write_text(result.read_text().replace(repr(loss), repr(loss / 2)))
+    assert cli("check a --backend fast").status == 1
+
+
+@pytest.mark.parametrize("command", [f"{SORTING} --set controller.code_in=random", ROBOT])
+def test_a_run_is_the_same_with_any_jobs_and_when_resumed(cli, command):
+    command += " --set noise.fresh=8"
+    whole = course(cli(f"{command} --generations 4 --jobs 2"))
+    course(cli(f"{command} --generations 2 --jobs 1 --run-dir part"))
+    assert course(cli("resume part --generations 4 --json")) == whole
+
+
+def test_a_run_stores_every_key_of_its_controller(cli):
+    course(cli(f"{SORTING} --evals 1 --run-dir a"))
+    keys = tomllib.loads(Path("a/experiment.toml").read_text())["controller"]
+    assert set(keys) == {"kind", *SpikingSettings.__struct_fields__}
+
+
+def test_dropped_events_are_a_measure(cli):
+    roomy, tight = (f"{SORTING} --evals 1 --set controller.queue={room}" for room in (0, 1))
+    assert "dropped" not in course(cli(roomy))["metrics"]
+    assert course(cli(tight))["metrics"]["dropped"] > 0
+
+
+def test_synapses_can_be_a_second_objective(cli):
+    plain = course(cli(f"{SORTING} --evals 6000"))["metrics"]
+    course(
+        cli(f"{SORTING} --evals 6000 --run-dir a --set", 'objectives.minimise=["loss","synapses"]')
+    )
+    front = evohw.load("a").outcome.front
+    assert (
+        min(point["synapses"] for point in front if point["accuracy"] > 0.7) < plain["synapses"] / 2
+    )
+
+
+@pytest.mark.parametrize(
+    ("keys", "message"),
+    [
+        ("controller.kind=spikes", "spiking"),
+        ("controller.hiden=3", "controller.hidden"),
+        ("controller.ticks=0", "a whole number from 1 up to 1,000"),
+        ("controller.threshold=9999", "controller.threshold must be from 0 to"),
+        ("controller.hidden=1024", "neurons from 1 to 1024"),
+        ("controller.lines=3 --set controller.centred=true", "an even number"),
+        ("controller.weight_bits=1 --set controller.leak=evolve", "cannot evolve with masks"),
+        ("controller.nir=true --set controller.refractory=2", "controller.refractory is 0 in NIR"),
+        ("controller.nir=false -o net.nir", "controller.nir=true"),
+    ],
+)
+def test_bad_keys_get_one_message_and_leave_no_run(cli, keys, message):
+    answer = cli(f"run classify --set {keys}")
+    assert (answer.status, answer.err.count("\n")) == (2, 1)
+    assert message in answer.err
+    assert not Path("runs").exists()
