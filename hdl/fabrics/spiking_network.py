@@ -103,7 +103,7 @@ class Networks:
         return np.hstack(parts)
 
     def moved_to(self, core: SpikingCore) -> "Networks":
-        """Return the same networks on a core that ``holds`` this one. Its other neurons are silent."""
+        """Return the same networks on a core that ``holds`` this one. The rest is silent."""
         own, moved = self.core, Networks.silent(core, len(self))
         sources = np.r_[: own.inputs, core.inputs : core.inputs + own.neurons]
         moved.weights[:, sources, : own.neurons] = self.weights

@@ -35,15 +35,16 @@ def test_a_board_with_a_larger_core_gives_the_same_run_and_a_smaller_one_is_refu
         assert "acts as the model does" in cli("check a --allow-unsolved", *where).out
         refusal = cli(f"{SHORT_DRIVE} --set controller.hidden=40", *where)
     assert refusal.status == 2
-    assert "evohw board flash" in refusal.err
-    assert "neurons=4" in refusal.err
+    assert "--fabric kind=spiking,inputs=8,neurons=42" in refusal.err
 
 
 def test_check_names_the_step_at_which_a_backend_acts_otherwise(cli, monkeypatch):
+    need_tool("verilator")
     course(cli(f"{SHORT_DRIVE} --run-dir a"))
     step = ModelEpisodes.step
     monkeypatch.setattr(ModelEpisodes, "step", lambda *given: step(*given) | 1)
-    answer = cli("check a --allow-unsolved --backend amaranth")
+    with VirtualBoard(VirtualChip(SpikingCore())) as board:
+        answer = cli("check a --allow-unsolved --backend board --port", board.port)
     assert answer.status == 1
     assert "at step 0 of episode 0" in answer.out + answer.err
 
