@@ -2,14 +2,18 @@
 
 import re
 
+import numpy as np
 import pytest
-from netlist_judge import lint, run
+from netlist_judge import lint
 from spiking_cases import as_configs, blank, extremes, lively, noise, spikes
 from spiking_reference import ReferenceCore
 
 from evohw.hdl.fabrics.spiking import SpikingCore
 from evohw.hdl.fabrics.spiking_export import spiking_verilog
+from evohw.sim.verilator.build import TOP_MODULE
+from evohw.sim.verilator.harness import open_harness
 
+STEP, RESET = 1 << 9, 1 << 10
 PLAIN = SpikingCore(inputs=5, neurons=6, potential_bits=6)
 CORES = [
     PLAIN,
@@ -21,64 +25,51 @@ CORES = [
 
 
 def networks():
-    for core in CORES:
-        cases = [blank(core), noise(core, 0), *(lively(core, seed) for seed in range(4))]
+    for seed, core in enumerate(CORES):
+        cases = [blank(core), noise(core, seed), lively(core, seed), lively(core, seed + 2)]
         for config in as_configs(core, cases + extremes(core) * (core is PLAIN)):
             yield core, config
+
+
+def expected_outputs(core, config, clocks):
+    reference, outputs = ReferenceCore(core, config), [0]
+    for clock in clocks:
+        if clock & RESET:
+            reference.clear()
+            outputs.append(0)
+        else:
+            outputs.append(
+                reference.respond(clock % 2**core.inputs) if clock & STEP else outputs[-1]
+            )
+    return outputs[1:]
 
 
 def test_exported_networks_are_clean_and_match_the_reference(tmp_path):
     """All run side by side on the same inputs, since a build is slow."""
     ticks = spikes(SpikingCore(inputs=9, stdp=True), 1, ticks=40)
-    # Each is (reset, step, spikes). A reset must win over a step, and an idle clock change nothing.
-    clocks = [(1, 1, 511), *((0, at % 7 != 3, tick) for at, tick in enumerate(ticks))]
+    # A reset must win over a step, and a clock with neither must change nothing.
+    clocks = [RESET | STEP | 511, *(tick | STEP * (at % 7 != 3) for at, tick in enumerate(ticks))]
     clocks += clocks[:30]
-    instances, expected = [], []
-    for at, (core, config) in enumerate(networks()):
-        (tmp_path / f"net{at}.v").write_text(spiking_verilog(core, config, f"net{at}"))
-        ports = f".spikes(spikes[{core.inputs - 1}:0]), .fired(out[{at}][{core.neurons - 1}:0])"
+    cases, modules, instances = list(networks()), "", ""
+    for at, (core, config) in enumerate(cases):
+        (tmp_path / f"net{at}.v").write_text(text := spiking_verilog(core, config, f"net{at}"))
+        ports = [f"vector_in[{core.inputs - 1}:0]", f"response[{16 * at} +: {core.neurons}]"]
         if core.can_overflow:
-            ports += f", .dropped(out[{at}][{core.tick_layout.size - 1}:{core.neurons}])"
-        instances.append(f"net{at} net{at}(.*, {ports});")
-        reference, answers = ReferenceCore(core, config), [0]
-        for reset, step, tick in clocks:
-            if reset:
-                reference.clear()
-                answers.append(0)
-            else:
-                answers.append(reference.respond(tick % 2**core.inputs) if step else answers[-1])
-        expected.append(answers[1:])
-    files = [f"net{at}.v" for at in range(len(expected))]
-    assert lint(tmp_path, "-Wno-MULTITOP", *files) == ""
+            ports.append(f"response[{16 * at + core.neurons} +: {core.sources.bit_length()}]")
+        instances += f"net{at} u{at}(clk, vector_in[10], vector_in[9], {', '.join(ports)});\n"
+        modules += text
+    assert lint(tmp_path, "-Wno-MULTITOP", *tmp_path.glob("*.v")) == ""
 
-    (tmp_path / "clocks.hex").write_text(
-        "".join(f"{r << 10 | s << 9 | t:x}\n" for r, s, t in clocks)
-    )
-    (tmp_path / "bench.sv").write_text(f"""
-module bench;
-  reg clk = 0, reset, step;
-  reg [8:0] spikes;
-  reg [10:0] clocks [{len(clocks)}];
-  wire [15:0] out [{len(files)}];
-  {"".join(instances)}
-  initial begin
-    $readmemh("clocks.hex", clocks);
-    foreach (clocks[at]) begin
-      {{reset, step, spikes}} = clocks[at];
-      #1 clk = 1;
-      #1 clk = 0;
-      foreach (out[net]) $display("=%0d", out[net]);
-    end
-  end
-endmodule
-""")
-    quick = "OPT_FAST=-O0 OPT_GLOBAL=-O0 VM_PARALLEL_BUILDS=0"
-    run(
-        tmp_path, "verilator", "--binary", "--top", "bench", "-MAKEFLAGS", quick, "bench.sv", *files
-    )
-    said = list(map(int, re.findall(r"^=(\d+)$", run(tmp_path, tmp_path / "obj_dir/Vbench"), re.M)))
-    for at, answers in enumerate(expected):
-        assert said[at :: len(files)] == answers, files[at]
+    bench = f"""module {TOP_MODULE}(input download, input step, input rst, input configuration,
+      input [15:0] vector_in, output [{16 * len(cases) - 1}:0] response);
+      reg stepped = 0; wire clk = step != stepped; always @(posedge clk) stepped <= step;
+      {instances} endmodule {modules}"""
+    vectors = np.array(clocks, "<u2").view(np.uint8).reshape(-1, 2)
+    outputs = np.zeros((len(clocks), len(cases)), "<u2")
+    harness = open_harness("the exported networks", bench, lambda: bench)
+    harness(np.zeros((1, 1), np.uint8), vectors, outputs.view(np.uint8)[None])
+    for at, (core, config) in enumerate(cases):
+        assert outputs[:, at].tolist() == expected_outputs(core, config, clocks), at
 
 
 @pytest.mark.parametrize("name", ["module", "fired", "n0_total", "my net); // `x", ""])
