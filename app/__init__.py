@@ -31,6 +31,7 @@ if TYPE_CHECKING:
     from .hdl.fabrics.neighbourhoods import Neighbourhood
     from .host.discovery import likely_boards
     from .host.errors import BoardError
+    from .nir_networks import ImportedNetwork, import_nir
     from .optimiser import Optimiser
     from .sim.automata.engine import Law
     from .verification import Verification, verify
@@ -46,6 +47,7 @@ __all__ = [
     "Drawing",
     "EvohwError",
     "Grid",
+    "ImportedNetwork",
     "InputError",
     "Integers",
     "Interrupted",
@@ -71,6 +73,7 @@ __all__ = [
     "compare",
     "examine_board",
     "flash_board",
+    "import_nir",
     "likely_boards",
     "load",
     "resume",
@@ -101,6 +104,7 @@ _HOMES = {
     ".hdl.fabrics.neighbourhoods": "Neighbourhood",
     ".host.discovery": "likely_boards",
     ".host.errors": "BoardError",
+    ".nir_networks": "ImportedNetwork import_nir",
     ".optimiser": "Optimiser",
     ".sim.automata.engine": "Law",
     ".verification": "Verification verify",

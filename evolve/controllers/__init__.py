@@ -6,5 +6,6 @@ CONTROLLERS = PartTable(
     "controller",
     {
         "spiking": f"{__name__}.spiking:SpikingController",
+        "srm": f"{__name__}.srm:ResponseController",
     },
 )
