@@ -51,7 +51,7 @@ class Champion(NamedTuple):
         is_tested = plan.ranking.has_pass_mark or len(plan.ranking.bounded)
         if is_tested and plan.passes(scores) and plan.experiment.noise.combine != "worst":
             # Of the many that are tried, some would pass one set by luck.
-            scores = trials.run(genome, stage, PASSING, search.generation, sets=SETS_TO_PASS)
+            scores = _retried(plan, trials, genome, stage)
         return Champion(genome, scores, np.array(merits))
 
 
@@ -97,6 +97,18 @@ def restore_held(prefix: str, fields: tuple[str, ...], plan: Plan, state: State)
     if scores.shape != (len(genomes), len(plan.problem.measures)) or figures.ndim != 1:
         raise ValueError("the scores are those of another task")
     return [plan.problem.encoding.checked(genomes), scores.astype(float), figures.astype(float)]
+
+
+def _retried(plan: Plan, trials: Trials, genome: Genomes, stage: int) -> Scores:
+    """Return the mean of further sets of trials, or for a margin the first set that fails."""
+    generation, sets = plan.islands.generation, []
+    if not plan.problem.needs_margin:
+        return trials.run(genome, stage, PASSING, generation, sets=SETS_TO_PASS)
+    for place in range(SETS_TO_PASS):
+        sets.append(trials.run(genome, stage, PASSING, generation * SETS_TO_PASS + place, sets=1))
+        if not plan.passes(sets[-1]):
+            return sets[-1]
+    return np.asarray(np.mean(sets, axis=0))
 
 
 def _no_genomes(plan: Plan) -> tuple[Genomes, Scores]:

@@ -23,7 +23,8 @@ class Problem(ABC):
     If it ``is_foreign``, scoring runs a user's code, and so happens in worker processes.
     ``search_defaults`` has keys of ``[search]`` that suit it, for each kind of search.
     ``searches`` are those that only this problem has. If it ``shares_trials``, the genomes of a
-    generation meet the same seeds, so that fewer trials tell them apart.
+    generation meet the same seeds, so that fewer trials tell them apart. If it ``needs_margin``,
+    each set of fresh trials must pass, and not only their mean.
     """
 
     name: str
@@ -31,7 +32,7 @@ class Problem(ABC):
     measures: tuple[str, ...]
     objectives: ObjectiveSettings
     stages = 1
-    is_noisy = is_foreign = is_batched = shares_trials = False
+    is_noisy = is_foreign = is_batched = shares_trials = needs_margin = False
     start: Genomes | None = None
     usual_search: str | None = None
     search_defaults: Mapping[str, Mapping[str, Any]] = {}
