@@ -12,6 +12,8 @@ from ..search.ranking import Scores
 from .planning import Plan
 from .trials import AUDITIONING, CONFIRMING, PASSING, SETS_TO_PASS, Trials
 
+_SETS_FOR_A_MARGIN = 10
+
 
 class Champion(NamedTuple):
     """A batch of one genome, or at first of none. ``merits`` are from the scores that chose it.
@@ -104,8 +106,8 @@ def _retried(plan: Plan, trials: Trials, genome: Genomes, stage: int) -> Scores:
     generation, sets = plan.islands.generation, []
     if not plan.problem.needs_margin:
         return trials.run(genome, stage, PASSING, generation, sets=SETS_TO_PASS)
-    for place in range(SETS_TO_PASS):
-        sets.append(trials.run(genome, stage, PASSING, generation * SETS_TO_PASS + place, sets=1))
+    for place in range(first := generation * _SETS_FOR_A_MARGIN, first + _SETS_FOR_A_MARGIN):
+        sets.append(trials.run(genome, stage, PASSING, place, sets=1))
         if not plan.passes(sets[-1]):
             return sets[-1]
     return np.asarray(np.mean(sets, axis=0))

@@ -15,7 +15,8 @@ from .table_file import MOST_BYTES, read_table
 from .table_split import check_learnable, split
 from .task import ControlTask
 
-_USUAL_SHARE = 0.3
+_USUAL_SHARE, _USUAL_THRESHOLD = 0.3, 12
+_USUAL_NEURONS = {"kind": "spiking", "weight_bits": 4}
 
 
 class ClassifySettings(Section, frozen=True):
@@ -50,12 +51,16 @@ class ClassifyTask(ControlTask):
         table = read_table(path := Path(settings.file), settings.label, ignore)
         check_learnable(table, path)
         if settings.test is None:
-            parts = split(table, settings.held_out or _USUAL_SHARE, settings.split, path)
-            return ClassifyScenario(*parts, settings.batch)
-        held_out = read_table(Path(settings.test), settings.label, like=table)
-        if path.samefile(settings.test):
-            raise InputError("classify.test is the training file; name another, or leave it out")
-        return ClassifyScenario(table, held_out, settings.batch)
+            table, held_out = split(table, settings.held_out or _USUAL_SHARE, settings.split, path)
+        else:
+            held_out = read_table(Path(settings.test), settings.label, like=table)
+            if path.samefile(settings.test):
+                raise InputError("classify.test is the training file; name another, or drop it")
+        # Other neurons and weights have thresholds of another scale.
+        given = self.experiment.controller
+        is_usual = all(given.get(key, usual) == usual for key, usual in _USUAL_NEURONS.items())
+        threshold = _USUAL_THRESHOLD if is_usual else None
+        return ClassifyScenario(table, held_out, settings.batch, threshold=threshold)
 
     def store(self, folder: Path) -> Experiment:
         (inputs := folder / "inputs").mkdir(exist_ok=True)

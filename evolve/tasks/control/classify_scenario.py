@@ -15,7 +15,8 @@ _EPISODES_AT_ONCE, _SENSES_AT_ONCE = 1 << 14, 1 << 21
 # A sensor spans so many standard deviations on each side of the mean.
 _DEVIATIONS = 2.0
 # How much the gap between two motors says about the odds of their classes.
-_SHARPNESS = 4.0
+_SHARPNESS = 8.0
+_MOST_COLUMNS_SPLIT = 512
 
 
 class ClassifyScenario(Scenario):
@@ -25,7 +26,9 @@ class ClassifyScenario(Scenario):
     objectives = ObjectiveSettings(minimise=["loss"])
     seconds, checked_trials = 10.0, 1
 
-    def __init__(self, training: LabelledRows, held_out: LabelledRows, batch: int) -> None:
+    def __init__(
+        self, training: LabelledRows, held_out: LabelledRows, batch: int, *, threshold: int | None
+    ) -> None:
         values = training.values
         mean, reach = values.mean(axis=0), _DEVIATIONS * values.std(axis=0)
         low = np.maximum(mean - reach, values.min(axis=0))
@@ -40,7 +43,14 @@ class ClassifyScenario(Scenario):
             for rows in (training, held_out)
         )
         self.is_noisy, self._batch = len(values) > batch, min(batch, len(values))
-        self.defaults = {"noise": {"fresh": 8}} if self.is_noisy else {}
+        # With a line for each half of a column, one neuron can answer to its middle values.
+        is_split = len(ranges) <= _MOST_COLUMNS_SPLIT
+        network = {"hidden": 0, "recurrent": False, "negative": True}
+        network |= {"threshold": threshold} if threshold else {}
+        self.defaults = {
+            "controller": network | {"lines": 1 + is_split, "centred": is_split},
+            "noise": {"fresh": 8} if self.is_noisy else {},
+        }
 
     def score(
         self, entrants: Entrants, owners: Owners, seeds: Seeds, stage: int

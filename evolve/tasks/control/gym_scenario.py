@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ....base.errors import InputError
+from ....base.serving import mark
 from ....sim.worlds.gym import GymWorld
 from ....sim.worlds.gym_environment import Environment, count_motors
 from ....sim.worlds.loop import Ports, play
@@ -13,7 +14,8 @@ from ...exhibits import Exhibit, Plot, Series
 from ...settings import ObjectiveSettings
 from .scenario import Entrants, Owners, Scenario, Seeds
 
-_EPISODES_AT_ONCE, _EPISODES_SHOWN, _SENSORS_SHOWN, _STEPS_SHOWN = 256, 100, 8, 1000
+_EPISODES_AT_ONCE, _EPISODES_SHOWN, _SENSORS_SHOWN, _STEPS_SHOWN = 256, 30, 8, 1000
+_FEW_SENSORS = 32
 # Too little to outweigh any real difference in reward.
 _TIE_BREAK = 1e-9
 
@@ -22,15 +24,21 @@ class GymScenario(Scenario):
     """Where failures all earn the same, those that ranged more widely come first."""
 
     measures = ("reward", "steps")
-    is_foreign = True
+    is_foreign = needs_margin = True
     seconds = 300.0
-    defaults = {"noise": {"trials": 3}}
 
     def __init__(self, environment: Environment, ports: Ports, threshold: float | None) -> None:
         self._environment, self.ports, self._threshold = environment, ports, threshold
         self._ranges = np.array(ports.ranges)
         goals = None if threshold is None else {"reward": threshold}
         self.objectives = ObjectiveSettings(maximise=["reward"], goals=goals)
+        # A line for each part of a sensor's range lets one neuron bend its response.
+        lines = 4 if len(ports.sensors) <= _FEW_SENSORS else 1
+        self.defaults = {
+            "controller": {"lines": lines, "centred": lines > 1, "hidden": 2, "recurrent": False},
+            "search": {"kind": "ga", "population": 48},
+            "noise": {"trials": 2, "fresh": 50},
+        }
 
     def score(
         self, entrants: Entrants, owners: Owners, seeds: Seeds, stage: int
@@ -38,6 +46,7 @@ class GymScenario(Scenario):
         scores = np.empty((len(owners), len(self.measures)))
         for first in range(0, len(owners), _EPISODES_AT_ONCE):
             some = slice(first, first + _EPISODES_AT_ONCE)
+            mark(first)
             drivers = entrants.drivers(owners[some], seeds[some])
             with self._environment.lend(len(owners[some])) as instances:
                 play(world := self._open(instances, seeds[some]), drivers)

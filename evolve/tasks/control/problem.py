@@ -81,6 +81,7 @@ class ControlProblem(Problem):
         self.encoding, self.start = controller.encoding, controller.start
         self.measures = (*scenario.measures, *controller.sizes, *controller.tallies)
         self.objectives, self.stages = scenario.objectives, scenario.stages
+        self.needs_margin = scenario.needs_margin
         self.is_noisy = scenario.is_noisy or controller.is_noisy
 
     def needs_workers(self, backend: BackendPool) -> bool:

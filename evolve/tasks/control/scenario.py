@@ -36,7 +36,7 @@ class Scenario(ABC):
     objectives: ObjectiveSettings
     defaults: Mapping[str, Mapping[str, Any]] = {}
     stages = 1
-    is_noisy, is_foreign = True, False
+    is_noisy, is_foreign, needs_margin = True, False, False
     # The search's time if it has no budget, and the episodes that `check` plays on a backend.
     seconds, checked_trials = 30.0, 4
 
