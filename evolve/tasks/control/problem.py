@@ -113,6 +113,12 @@ class ControlProblem(Problem):
         mark(0)
         return self._score(rows, seeds, stage, None)
 
+    def score_in_blocks(
+        self, rows: NDArray[Any], seeds: list[int], stage: int, block: int
+    ) -> Scores:
+        """An episode does not depend on its batch, and each batch costs Python's time a step."""
+        return super().score_in_blocks(rows, seeds, stage, _MOST_TRIALS_AT_ONCE)
+
     def stored(self, genome: Genomes) -> AnyGenome:
         return self.controller.stored(genome)
 
