@@ -52,7 +52,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("--brian", required=True, metavar="PYTHON")
     parser.add_argument("--seeds", type=int, default=3)
-    parser.add_argument("--ticks", type=int, default=10_000)
+    parser.add_argument("--ticks", type=int, default=3000)
     options = parser.parse_args()
     print(
         "| activity | seed | spikes an update | evohw, M/s | standalone | Cython | times | same |"

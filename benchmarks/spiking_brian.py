@@ -1,6 +1,6 @@
 """Brian2's side of spiking.py, for a Python that has Brian2: spiking_brian.py FOLDER MODE.
 
-The population is one group of neurons. A first run records the spikes, and the timed runs do not.
+The population is one group of neurons. It records every spike, as our model does.
 """
 
 import json
@@ -61,53 +61,50 @@ def build(case):
     return b2.Network(parts), group, ticks * b2.defaultclock.dt
 
 
-def run(case, folder, mode, is_recorded):
-    """Return the run loop's CPU seconds, or the spikes."""
-    if mode == "cython":
-        b2.prefs.codegen.target = mode
-    else:
-        b2.device.reinit()
-        b2.set_device(mode, directory=folder / f"build-{is_recorded}")
-    network, group, duration = build(case)
-    if is_recorded:
-        network.add(monitor := b2.SpikeMonitor(group, name="monitor"))
-        network.run(duration)
-        fired = np.zeros_like(case["fired"])
-        owner, neuron = np.divmod(monitor.i[:], fired.shape[2])
-        fired[owner, np.rint(monitor.t[:] / b2.defaultclock.dt).astype(int), neuron] = True
-        return fired
+def time_cython(network, duration):
     times = []
-    if mode == "cython":
-        network.store()
-        for _ in range(3):
-            marks = []
-            network.restore()
-            # The first report comes after code generation, and the last ends the loop.
-            network.run(
-                duration,
-                report=lambda *_, marks=marks: marks.append(time.process_time()),
-                report_period=1e6 * b2.second,
-            )
-            times.append(marks[-1] - marks[0])
-    else:
-        b2.device.insert_code("before_network_run", "std::clock_t began = std::clock();")
-        b2.device.insert_code(
-            "after_network_run",
-            'std::ofstream("cpu.txt") << double(std::clock() - began) / CLOCKS_PER_SEC;',
+    network.store()
+    for _ in range(3):
+        marks = []
+        network.restore()
+        # The first report comes after code generation, and the last ends the loop.
+        network.run(
+            duration,
+            report=lambda *_, marks=marks: marks.append(time.process_time()),
+            report_period=1e6 * b2.second,
         )
-        network.run(duration)
-        for again in (False, True, True):
-            if again:
-                b2.device.run()
-            times.append(float(Path(b2.device.project_dir, "cpu.txt").read_text()))
+        times.append(marks[-1] - marks[0])
+    return min(times)
+
+
+def time_standalone(network, duration):
+    b2.device.insert_code("before_network_run", "std::clock_t began = std::clock();")
+    b2.device.insert_code(
+        "after_network_run",
+        'std::ofstream("cpu.txt") << double(std::clock() - began) / CLOCKS_PER_SEC;',
+    )
+    times = []
+    for run in (lambda: network.run(duration), b2.device.run, b2.device.run):
+        run()
+        times.append(float(Path(b2.device.project_dir, "cpu.txt").read_text()))
     return min(times)
 
 
 def main():
     folder, mode = Path(sys.argv[1]), sys.argv[2]
     case = dict(np.load(folder / "case.npz"))
-    same = np.array_equal(run(case, folder, mode, True), case["fired"])
-    print(json.dumps({"same": same, "seconds": run(case, folder, mode, False)}))
+    if mode == "cython":
+        b2.prefs.codegen.target = mode
+    else:
+        b2.prefs.devices.cpp_standalone.extra_make_args_unix = []
+        b2.set_device(mode, directory=str(folder / "build"))
+    network, group, duration = build(case)
+    network.add(monitor := b2.SpikeMonitor(group, name="monitor"))
+    seconds = (time_cython if mode == "cython" else time_standalone)(network, duration)
+    fired = np.zeros_like(case["fired"])
+    owner, neuron = np.divmod(monitor.i[:], fired.shape[2])
+    fired[owner, np.rint(monitor.t[:] / b2.defaultclock.dt).astype(int), neuron] = True
+    print(json.dumps({"same": np.array_equal(fired, case["fired"]), "seconds": seconds}))
 
 
 if __name__ == "__main__":

@@ -27,14 +27,14 @@ def draw_network(
     ``weights`` is (sources, neurons), and the sources are the sensors and then the neurons.
     """
     table = np.asarray(weights, np.float64)
-    sends = table.any(1)
+    sends = np.count_nonzero(table, 1)
     used = np.flatnonzero(sends[: len(sensors)])
     live = np.flatnonzero(
-        table.any(0) | sends[len(sensors) :] | (np.arange(len(neurons)) < outputs)
+        np.count_nonzero(table, 0) + sends[len(sensors) :] + (np.arange(len(neurons)) < outputs)
     )
     table = table[np.ix_(np.r_[used, len(sensors) + live], live)]
     largest = float(np.abs(table).max(initial=0))
-    names = [sensors[i] for i in used], [neurons[i] for i in live]
+    names = [sensors[i] for i in used.tolist()], [neurons[i] for i in live.tolist()]
     if np.count_nonzero(table) > _MOST_LINKS or max(map(len, names)) > _MOST_IN_A_COLUMN:
         svg = _matrix(*names, table / (largest or 1), f"the deepest colour is {largest:.3g}")
     else:

@@ -48,20 +48,18 @@ def nir_bytes(networks: Networks) -> bytes:
     ticks = 1 / np.maximum(decay / 2**core.decay_bits, 1 / _FOR_EVER)
     # Halfway between two potentials, NIR's > is the core's >=, whatever the rounding of floats.
     threshold = networks.threshold[0] - 0.5
-    # snnTorch needs one threshold and one r / tau in a layer, and Norse an r of 1.
-    gain = ticks.min() / np.abs(threshold)
+    # snnTorch needs one threshold for a layer, and an r of tau / dt.
+    gain = 1 / np.abs(threshold)
     weights = np.ascontiguousarray((networks.weights[0] * gain).T)
     bias = (networks.bias[0] + mean_rounding(decay, core.decay_bits)) * gain
     zeros = np.zeros(core.neurons)
-    nodes = {
-        "input": nir.Input(np.array([core.inputs])),
-        "weights": nir.Affine(weights[:, : core.inputs], bias),
-        "neurons": nir.LIF(ticks * DT, ticks / ticks.min(), zeros, np.sign(threshold), zeros),
-        "output": nir.Output(np.array([core.neurons])),
-    }
-    edges = [("input", "weights"), ("weights", "neurons"), ("neurons", "output")]
-    if weights[:, core.inputs :].any():
-        nodes["feedback"] = nir.Linear(weights[:, core.inputs :])
-        edges += [("neurons", "feedback"), ("feedback", "neurons")]
-    nir.write(file := io.BytesIO(), nir.NIRGraph(nodes, edges, metadata={"dt": DT}))
+    layer = nir.LIF(ticks * DT, ticks, zeros, np.sign(threshold), zeros)
+    if (feedback := weights[:, core.inputs :]).any():
+        # snnTorch misreads a loop that is not a graph of its own.
+        ports = {"input": nir.Input([core.neurons]), "output": nir.Output([core.neurons])}
+        edges = [("input", "lif"), ("lif", "feedback"), ("feedback", "lif"), ("lif", "output")]
+        layer = nir.NIRGraph(ports | {"lif": layer, "feedback": nir.Linear(feedback)}, edges)
+    graph = nir.NIRGraph.from_list(nir.Affine(weights[:, : core.inputs], bias), layer)
+    graph.metadata["dt"] = DT
+    nir.write(file := io.BytesIO(), graph)
     return file.getvalue()

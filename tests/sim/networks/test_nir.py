@@ -14,7 +14,13 @@ from evohw.hdl.fabrics.spiking_network import Networks
 from evohw.sim.fast import FastBackend
 from evohw.sim.networks.nir_export import DT, nir_bytes
 
-EXPORTED = ["input", "weights", "neurons", "feedback", "output"]
+
+def exported(networks, spikes):
+    """Run the file's Affine, and then the loop that is nested in it."""
+    nodes = nir.read(io.BytesIO(nir_bytes(networks))).nodes
+    affine, loop = nodes["affine"], nodes["nirgraph"]
+    currents = spikes @ affine.weight.T + affine.bias
+    return simulate(loop, currents, DT, ["input", "lif", "feedback", "output"])
 
 
 def on_core(networks, spikes):
@@ -45,10 +51,9 @@ def within_nir(random, weight_bits=4):
 def test_an_export_without_decay_is_exact(seed, weight_bits):
     random = np.random.default_rng(seed)
     networks, spikes = within_nir(random, weight_bits), random.random((60, 5)) < 0.5
-    graph = nir.read(io.BytesIO(nir_bytes(networks)))
     fired = on_core(networks, spikes)
     assert fired.any()
-    assert np.array_equal(simulate(graph, spikes, DT, EXPORTED), fired)
+    assert np.array_equal(exported(networks, spikes), fired)
 
 
 def test_an_export_with_decay_is_close_and_says_so(caplog):
@@ -56,8 +61,7 @@ def test_an_export_with_decay_is_close_and_says_so(caplog):
     networks, spikes = within_nir(random, 8), random.random((400, 5)) < 0.5
     networks.decay[:] = random.integers(0, 6, 9)
     with caplog.at_level("INFO", "evohw"):
-        graph = nir.read(io.BytesIO(nir_bytes(networks)))
-    counts = simulate(graph, spikes, DT, EXPORTED).sum(0)
+        counts = exported(networks, spikes).sum(0)
     assert np.allclose(counts, on_core(networks, spikes).sum(0), rtol=0.03, atol=3)
     assert "rounds" in caplog.text
 
