@@ -3,6 +3,7 @@
 import contextlib
 import difflib
 import math
+import sys
 import warnings
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
@@ -58,8 +59,10 @@ class Environment:
             with contextlib.suppress(IndexError):
                 while len(lent) < count:
                     lent.append(self._idle.pop())
-            lent += [self._make() for _ in range(count - len(lent))]
-            yield lent
+            # What an environment prints must not get into a command's JSON.
+            with contextlib.redirect_stdout(sys.stderr):
+                lent += [self._make() for _ in range(count - len(lent))]
+                yield lent
         except (EvohwError, MemoryError):
             raise
         except Exception as error:

@@ -9,7 +9,7 @@ from ....base.errors import InputError
 from ....base.serving import mark
 from ....sim.worlds.gym import GymWorld
 from ....sim.worlds.gym_environment import Environment, count_motors
-from ....sim.worlds.loop import Ports, play
+from ....sim.worlds.loop import Ports, Values, play
 from ...exhibits import Exhibit, Plot, Series
 from ...settings import ObjectiveSettings
 from .scenario import Entrants, Owners, Scenario, Seeds
@@ -59,7 +59,7 @@ class GymScenario(Scenario):
 
     def exhibits(self, entrant: Entrants, seed: int, stage: int) -> list[Exhibit]:
         seeds = np.random.default_rng(seed).integers(1 << 63, size=_EPISODES_SHOWN)
-        owners, senses = np.zeros(len(seeds), np.intp), []
+        owners, senses = np.zeros(len(seeds), np.intp), list[Values]()
         drivers = entrant.drivers(owners, seeds)
         with self._environment.lend(len(seeds)) as instances:
             world = self._open(instances, seeds)

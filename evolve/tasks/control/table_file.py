@@ -20,7 +20,7 @@ _DELIMITERS, _LINES_SEARCHED, _CELLS_AT_ONCE, _NAMES_LISTED = ",;\t|", 100, 1 <<
 
 
 class LabelledRows(NamedTuple):
-    """``values`` is (rows, columns). Each label is a place in ``classes``; ``lines`` has each row's."""
+    """``values`` is (rows, columns). Each row has a line, and a place in ``classes``."""
 
     columns: tuple[str, ...]
     classes: tuple[str, ...]

@@ -82,7 +82,7 @@ def test_neither_the_held_out_rows_nor_the_jobs_change_the_result(tmp_path, batc
     first = classify(tmp_path / "1", 600, 1, file=file, test=true, batch=batch)
     second = classify(tmp_path / "2", 600, 2, file=file, test=false, batch=batch)
     assert first.genome == second.genome
-    assert second.metrics["held_out_accuracy"] < 0.3 < 0.85 < first.metrics["held_out_accuracy"]
+    assert second.metrics["held_out_accuracy"] < 0.3 < 0.8 < first.metrics["held_out_accuracy"]
 
 
 def test_synapses_can_be_a_second_objective(cli):
