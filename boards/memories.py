@@ -10,6 +10,7 @@ from ..hdl.fabrics.spiking_tick import memory_shapes
 from ..hdl.link.commands import DESCRIPTION_BYTES, SMALLEST_BUFFER, whole_bytes
 from ..hdl.link.top import LinkParams
 from .board import BlockRam, Board
+from .sizing import spiking_cells
 
 # With 16 ms of latency, this keeps 3 Mbaud busy.
 _AMPLE_BUFFER = 8192
@@ -32,8 +33,15 @@ def _blocks_needed(
     return sum(_blocks(ram, *shape) for shape in shapes)
 
 
-def fewest_blocks(ram: BlockRam, core: SpikingCore) -> int:
+def _fewest_blocks(ram: BlockRam, core: SpikingCore) -> int:
     return _blocks_needed(ram, core, SMALLEST_BUFFER, SMALLEST_BUFFER, _FEWEST_VECTORS)
+
+
+def has_room(board: Board, core: SpikingCore) -> bool:
+    ram = board.block_ram
+    return spiking_cells(core) <= board.room and (
+        not ram or _fewest_blocks(ram, core) <= ram.blocks
+    )
 
 
 def shared_out(board: Board, core: SpikingCore, params: LinkParams) -> LinkParams:
@@ -54,6 +62,6 @@ def shared_out(board: Board, core: SpikingCore, params: LinkParams) -> LinkParam
     if not core.masks:
         remedy += ", narrower weights" + ", no STDP" * core.stdp
     raise InputError(
-        f"{core} does not fit the {board.title}: it needs {fewest_blocks(ram, core):,} block RAMs "
+        f"{core} does not fit the {board.title}: it needs {_fewest_blocks(ram, core):,} block RAMs "
         f"of {ram.blocks}; {remedy}, or a larger board"
     )

@@ -6,9 +6,12 @@ from amaranth.utils import ceil_log2
 
 from ..hdl.fabrics.automaton import Automaton
 from ..hdl.fabrics.cell_array import CellArray
+from ..hdl.fabrics.spiking import SpikingCore
+from ..hdl.fabrics.spiking_neurons import is_parallel
 
 _LUTS_A_LEG, _LUTS_A_FUNCTION = 0.75, 3
 _LUTS_AN_ENTRY, _RAM_LUTS_AN_ENTRY, _LUTS_FOR_TRIALS = 0.85, 0.15, 400
+_CELLS_A_CORE, _CELLS_FOR_STDP, _CELLS_A_SOURCE, _CELLS_A_PARALLEL_NEURON = 600, 700, 6, 270
 _SOURCES, _FEWEST_COLUMNS, _MOST_COLUMNS = (8, 16, 32, 64), 8, 64
 
 
@@ -44,6 +47,12 @@ def automaton_cells(fabric: Automaton, lut_ram: bool) -> int:
     each = _RAM_LUTS_AN_ENTRY if lut_ram and fabric.uniform else _LUTS_AN_ENTRY
     luts = fabric.cells * (each * fabric.around.entries + _LUTS_A_FUNCTION)
     return round(luts) + int(fabric.config_layout.size) + _LUTS_FOR_TRIALS
+
+
+def spiking_cells(core: SpikingCore) -> int:
+    """Estimate the logic cells of a spiking core of the usual widths."""
+    neurons = _CELLS_A_PARALLEL_NEURON * core.neurons * is_parallel(core)
+    return _CELLS_A_CORE + _CELLS_FOR_STDP * core.stdp + _CELLS_A_SOURCE * core.sources + neurons
 
 
 def fitted(array: CellArray, room: int, lut_levels: int) -> CellArray | None:

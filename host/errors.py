@@ -2,11 +2,13 @@
 
 from ..base.errors import EvohwError
 from ..boards.catalogue import BOARDS
+from ..boards.memories import has_room
 from ..boards.sizing import automaton_cells, logic_cells
 from ..hdl.fabrics import Fabric, spell_fabric
 from ..hdl.fabrics.automaton import Automaton
 from ..hdl.fabrics.cell_array import CellArray
 from ..hdl.fabrics.own import OwnFabric
+from ..hdl.fabrics.spiking import SpikingCore
 
 VIRTUAL = "virtual"
 
@@ -34,6 +36,8 @@ def flash_command(board: str, fabric: Fabric) -> str:
 def _has_room(name: str, fabric: Fabric) -> bool:
     if name in BOARDS and isinstance(fabric, Automaton):
         return automaton_cells(fabric, BOARDS[name].lut_ram) <= BOARDS[name].room
+    if name in BOARDS and isinstance(fabric, SpikingCore):
+        return has_room(BOARDS[name], fabric)
     if name not in BOARDS or not isinstance(fabric, CellArray):
         return True
     return logic_cells(fabric, BOARDS[name].lut_levels) <= BOARDS[name].room
