@@ -14,6 +14,7 @@ TASKS = PartTable(
         "cellular-programming": f"{__name__}.cellular.catalogue:ProgrammingTask",
         "growth": f"{__name__}.cellular.catalogue:GrowthTask",
         "random-bits": f"{__name__}.cellular.catalogue:RandomTask",
+        "spiking-robot": f"{__name__}.robots.roaming:RoamingTask",
         "gym": f"{__name__}.control.gym:GymTask",
         "classify": f"{__name__}.control.classify:ClassifyTask",
     },

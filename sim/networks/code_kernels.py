@@ -71,7 +71,7 @@ def decode(
             strength = _strength(code, spikes, first, pool, full_rate)
             if opposed:
                 strength -= _strength(code, spikes, first + pool, pool, full_rate)
-            actions[episode, motor] = strength
+            actions[episode, motor] = min(max(strength, -1.0), 1.0)
 
 
 @inlined
@@ -84,5 +84,5 @@ def _strength(code: int, spikes: Bytes, first: int, pool: int, full_rate: float)
         total, peak = total + count, max(peak, count)
         earliness += total > 0
     if code == RATE:
-        return min(1.0, total / (full_rate * ticks * pool))
+        return total / (full_rate * ticks * pool)
     return peak / pool if code == COINCIDENCE else earliness / ticks

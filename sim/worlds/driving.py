@@ -15,8 +15,9 @@ from .loop import Flags, Values
 from .noise import normal
 
 # The heading is (cos, sin). The robot can go at least `room` before it meets a wall. `left` and
-# `right` are its wheels' last speeds, and `advance` is how far it has gone forwards, less backwards.
-_REALS = "x", "y", "cos", "sin", "room", "left", "right", "advance"
+# `right` are its wheels' last speeds, `advance` is how far it has gone forwards, less backwards,
+# and `closest` is the least gap to a wall at the end of any step.
+_REALS = "x", "y", "cos", "sin", "room", "left", "right", "advance", "closest"
 BODY = np.dtype(
     [
         *((name, np.float64) for name in _REALS),
@@ -96,6 +97,7 @@ def place(bodies: Bodies, seeds: NDArray[np.int64], starts: Floats, heading: flo
         open_stream(stream, seeds[episode], _WORLD_STREAM, 0)
         start, drawn = below(stream, len(starts)), below(stream, _HEADINGS) * math.tau / _HEADINGS
         body["x"], body["y"], body["cos"] = starts[start, 0], starts[start, 1], 1.0
+        body["closest"] = math.inf
         turn = drawn if math.isnan(heading) else heading
         _, _, body["cos"], body["sin"] = _along_arc(body, 0.0, turn)
 
@@ -125,6 +127,9 @@ def drive(
             body["x"], body["y"], body["room"] = x, y, body["room"] - abs(path)
         else:
             done = _sweep(body, sides, how["radius"], path, turn)
+        if body["room"] < body["closest"]:
+            body["room"] = max(wall_distance(sides, body["x"], body["y"]) - how["radius"], 0.0)
+            body["closest"] = min(body["closest"], body["room"])
         body["cos"], body["sin"] = cos, sin
         body["advance"] += path * done
         body["steps"] += 1

@@ -8,11 +8,21 @@ from numpy.typing import NDArray
 from ....sim.worlds.driving import Bodies
 from ....sim.worlds.loop import Drivers, Flags, Values, play
 from ....sim.worlds.robots import Robots, Setup
+from ....sim.worlds.settings import ArenaSettings, RobotSettings
 from ...exhibits import Drawing, Exhibit
 from ..control.scenario import Entrants, Owners, Scenario, Seeds
+from ..control.settings import ControlExperiment
 from .picture import draw_path
 
 _PATHS_SHOWN = 2
+
+
+class RobotExperiment(ControlExperiment, frozen=True, kw_only=True):
+    arena: ArenaSettings
+    robot: RobotSettings
+
+    def setup(self) -> Setup:
+        return Setup(self.arena, self.robot)
 
 
 class RobotScenario(Scenario):

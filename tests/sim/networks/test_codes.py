@@ -83,7 +83,8 @@ def test_random_spikes_have_the_rate_and_depend_on_their_seed_alone():
     ("keys", "expected"),
     [
         ({}, 4 / 8 - 1 / 8),
-        ({"full_rate": 0.25}, 1 - 1 / 2),
+        ({"full_rate": 0.25}, 1),
+        ({"full_rate": 0.4}, 5 / 4 - 5 / 16),
         ({"code_out": "coincidence"}, 2 / 2 - 1 / 2),
         ({"code_out": "latency"}, 3 / 4 - 1 / 4),
     ],

@@ -211,6 +211,7 @@ def test_roaming_counts_the_cells_that_can_be_reached():
     robots = one(make(walls, cell=0.5, start=[0.2, 0.25], heading=0))
     pose(robots, *[(1, 1)] * 10)
     assert robots.roaming() == pytest.approx([3 / 7])
+    assert robots.bodies["closest"] == pytest.approx([0.2])
     assert robots.speed() == pytest.approx([10 / 1000])
 
 
