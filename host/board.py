@@ -121,11 +121,16 @@ class BoardBackend(Backend):
         room = max(1, min(board.vectors, self._piece_bytes // rows.shape[1], answers))
         for row, first, count, from_reset in turns.plan.tolist():
             script.configure(turns.configs[row], self._piece_bytes)
-            for start in range(first, first + count, room):
-                page = rows[start : min(start + room, first + count)]
-                script.load(page, scored=with_targets)
-                fresh = from_reset and start == first
-                places.append(script.run(None, len(page) * width, scored=False, from_reset=fresh))
+            full, rest = divmod(count, room)
+            for pages, length in (full, room), (1, rest):
+                if pages * length:
+                    some = rows[first : first + pages * length].reshape(pages, length, -1)
+                    places.append(
+                        script.stream(
+                            some, length * width, scored=with_targets, from_reset=from_reset
+                        )
+                    )
+                    first, from_reset = first + pages * length, False
         replies = self._send(script)
         np.concatenate([replies[place] for place in places], out=responses.reshape(-1))
 

@@ -1,5 +1,7 @@
 """Commands that go to a board together, with no round trip between them."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from ..hdl.link.commands import EVOLUTION, LOAD_ARGUMENT_BYTES, OPERATION, Evolution, Opcode
@@ -10,6 +12,11 @@ from .patches import encode_patches, patch_pieces
 
 _OPERATION, _EVOLUTION = Packer(OPERATION), Packer(EVOLUTION)
 _PING = _OPERATION.pack(opcode=Opcode.PING)
+
+
+def _load_header(vectors: int, scored: bool) -> bytes:
+    last = (vectors - 1).to_bytes(LOAD_ARGUMENT_BYTES, "little")
+    return _OPERATION.pack(opcode=Opcode.LOAD, scored=scored) + last
 
 
 class Script:
@@ -27,8 +34,7 @@ class Script:
 
     def load(self, rows: Bytes, *, scored: bool) -> None:
         """Replace the board's vectors."""
-        last = (len(rows) - 1).to_bytes(LOAD_ARGUMENT_BYTES, "little")
-        command = _OPERATION.pack(opcode=Opcode.LOAD, scored=scored) + last + rows.tobytes()
+        command = _load_header(len(rows), scored) + rows.tobytes()
         if command != self._load:
             self._add(command + _PING, 1)
             self._load = command
@@ -39,14 +45,24 @@ class Script:
             self._add(piece + _PING, 1)
         self._config = config.copy()
 
-    def run(
-        self, configs: Bytes | None, reply_bytes: int, *, scored: bool, from_reset: bool
-    ) -> slice:
-        """Play the vectors to each configuration in turn, or to the one that the board holds."""
+    def stream(self, pages: Bytes, reply_bytes: int, *, scored: bool, from_reset: bool) -> slice:
+        """Load and play (pages, vectors, bytes). ``scored`` is for the LOADs alone."""
+        header = np.frombuffer(_load_header(pages.shape[1], scored), np.uint8)
+        commands = np.empty((len(pages), len(header) + pages[0].size + 1), np.uint8)
+        commands[:, : len(header)] = header
+        commands[:, len(header) : -1] = pages.reshape(len(pages), -1)
+        (commands[:, -1],) = _OPERATION.pack(opcode=Opcode.RUN)
+        (commands[0, -1],) = _OPERATION.pack(opcode=Opcode.RUN, from_reset=from_reset)
+        self._load, length = b"", commands.shape[1]
+        ends = range(length, commands.size + 1, length)
+        return self._add_many(commands.tobytes(), ends, reply_bytes)
+
+    def run(self, configs: Bytes, reply_bytes: int, *, scored: bool, from_reset: bool) -> slice:
+        """Play the vectors to each configuration in turn."""
         operation = _OPERATION.pack(opcode=Opcode.RUN, scored=scored, from_reset=from_reset)
-        if configs is None:
-            return self._add(operation, reply_bytes)
-        return self._add_configs(configs, operation, reply_bytes)
+        commands, ends = encode_patches(self._config, configs, operation)
+        self._config = configs[-1].copy()
+        return self._add_many(commands, ends.tolist(), reply_bytes)
 
     def evolve(self, task: Evolution, reply_bytes: int) -> slice:
         self._config = None
@@ -60,12 +76,7 @@ class Script:
     def _add(self, command: bytes, reply_bytes: int) -> slice:
         return self._add_many(command, [len(command)], reply_bytes)
 
-    def _add_configs(self, configs: Bytes, operation: bytes, reply_bytes: int) -> slice:
-        commands, ends = encode_patches(self._config, configs, operation)
-        self._config = configs[-1].copy()
-        return self._add_many(commands, ends.tolist(), reply_bytes)
-
-    def _add_many(self, commands: bytes, ends: list[int], reply_bytes: int) -> slice:
+    def _add_many(self, commands: bytes, ends: Sequence[int], reply_bytes: int) -> slice:
         before, first = len(self._requests), self._reply_ends[-1] if self._reply_ends else 0
         self._requests += commands
         self._request_ends += [before + end for end in ends]

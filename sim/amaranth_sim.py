@@ -14,7 +14,10 @@ class AmaranthBackend(Backend):
 
     def __init__(self, fabric: Fabric, *, jobs: int = 1) -> None:
         super().__init__(fabric, jobs=jobs)
-        self._component = component = fabric.component()
+        self._start()
+
+    def _start(self) -> None:
+        self._component = component = self.fabric.component()
         self._stimulus = Value.cast(component.stimulus)
         self._response = Value.cast(component.response).as_unsigned()
         m = Module()
@@ -25,6 +28,7 @@ class AmaranthBackend(Backend):
         self._simulator.add_testbench(self._serve)
         self._batch: tuple[Turns, Bytes] | None = None
         self._held: Bytes | None = None
+        self._simulator.advance()
 
     def _respond(self, configs: Bytes, stimuli: Bytes, responses: Bytes) -> None:
         turns = Turns.each_from_reset(configs, stimuli)
@@ -33,8 +37,7 @@ class AmaranthBackend(Backend):
     def _play_turns(self, turns: Turns, responses: Bytes) -> None:
         if self._batch is not None:
             # The last batch failed halfway.
-            self._simulator.reset()
-            self._held = None
+            self._start()
         self._batch = turns, responses
         while self._batch is not None:
             self._simulator.advance()

@@ -10,30 +10,56 @@ import numpy as np
 from amaranth import Cat, Module, Mux, Signal
 from amaranth.lib import data, memory, wiring
 from amaranth.lib.wiring import In, Out
+from support import need_tool
 
 from evohw.hdl.link.mount import paced_ports
+from evohw.hdl.link.top import LinkParams
+from evohw.host.virtual.cable import SimulatedCable
+from evohw.host.virtual.chip import Faults, VirtualChip
 
 WORDS = 3
+# A paced mixer takes very long over this one stimulus.
+SLOW_STIMULUS, SLOW_CYCLES = 0x1234, 100_000
 
 
 @dataclass(frozen=True)
 class Mixer:
-    """With ``delay``, it is paced, and a vector takes up to that many times 3 cycles more."""
-
     config_bytes: int
     word_bits: int
-    delay: int = 0
+    paced: bool
 
     kind = "mixer"
     sequential = True
     state_words = WORDS
-    paced = property(lambda self: self.delay > 0)
     stimulus_bits = property(lambda self: self.word_bits + 1)
     response_bits = property(lambda self: self.word_bits + 2)
     config_layout = property(lambda self: data.ArrayLayout(8, self.config_bytes))
 
     def component(self):
         return _PacedMixer(self) if self.paced else _PlainMixer(self)
+
+
+# The first has ports of over 64 bits, and more configuration than the buffers below hold.
+PACED, PLAIN = Mixer(4096, 70, paced=True), Mixer(4, 9, paced=False)
+PARAMS = LinkParams(board="ulx3s", clock_hz=12_000_000, request_buffer=2048, reply_buffer=2048)
+
+
+def cable_to_mixer(fabric=PACED, latency_s=0.0, **faults):
+    need_tool("verilator")
+    return SimulatedCable(VirtualChip(fabric, PARAMS, Faults(**faults)), latency_s=latency_s)
+
+
+def mixer_stimuli(fabric, seed, *shape):
+    bits = np.random.default_rng(seed).integers(0, 2, (*shape, fabric.stimulus_bits), np.uint8)
+    bits[..., -1] = 0
+    return np.packbits(bits, axis=-1, bitorder="little")
+
+
+def mixer_configs(fabric, count):
+    """Those of a paced mixer have about half their bytes in common."""
+    rng, shape = np.random.default_rng(count), (count, fabric.config_bytes)
+    first, changes = rng.integers(0, 256, shape[1], np.uint8), rng.integers(1, 256, shape, np.uint8)
+    return first ^ changes * (rng.random(shape) < (0.25 if fabric.paced else 1))
 
 
 def _mix(m, ports, byte):
@@ -79,7 +105,7 @@ class _PacedMixer(wiring.Component):
         write, read = table.write_port(), table.read_port()
         m.d.comb += [getattr(write, n).eq(getattr(self.config, n)) for n in ("addr", "data", "en")]
         m.d.comb += read.addr.eq(self.stimulus)
-        left, hung = Signal(range(3 * self._fabric.delay + 2)), Signal()
+        left, hung = Signal(range(SLOW_CYCLES + 1)), Signal()
         m.d.comb += self.ready.eq((left == 1) & ~hung)
         state, changes = _mix(m, self, read.data)
         with m.If(self.ready):
@@ -89,7 +115,9 @@ class _PacedMixer(wiring.Component):
         with m.If(left != 0):
             m.d.sync += [left.eq(left - 1), hung.eq(hung | self.valid | self.clear | write.en)]
         with m.Elif(self.valid):
-            m.d.sync += left.eq(1 + self.stimulus[:2] * self._fabric.delay)
+            m.d.sync += left.eq(
+                Mux(self.stimulus == SLOW_STIMULUS, SLOW_CYCLES, 1 + self.stimulus[:2])
+            )
         with m.If(self.clear):
             m.d.sync += state.eq(0)
         return m

@@ -111,8 +111,9 @@ module {TOP_MODULE};
     if (valid || waited != 0) waited <= done ? 0 : waited + 1;
     if (waited > {MOST_CYCLES_A_VECTOR}) begin
       $display("Error: {NeverReadyError(MOST_CYCLES_A_VECTOR)}");
-      $finish;
-      served <= command[0];
+      // After $finish, the driver would still send what the burst holds as its answer.
+      $fflush;
+      $c("std::_Exit(1);");
     end
     if (done) begin
       if (!writing) responses[place * {slot_out} +: {response}] = answer;

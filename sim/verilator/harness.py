@@ -29,7 +29,8 @@ def load_harness(
     pointer, size = ctypes.c_void_p, ctypes.c_size_t
     library.open_bench.restype, library.open_bench.argtypes = pointer, []
     library.close_bench.restype, library.close_bench.argtypes = None, [pointer]
-    library.play.argtypes = [pointer, pointer, size, size, *[pointer, size] * 4]
+    rows = pointer, size
+    library.play.argtypes = [pointer, pointer, size, size, *rows, *rows, *rows, *rows]
     return library
 
 
