@@ -74,6 +74,7 @@ def cores(draw):
 @given(cores(), st.integers(0, 99))
 @example(SpikingCore(), 0)
 @example(SpikingCore(inputs=2, neurons=8, weight_bits=1), 1)
+@example(SpikingCore(inputs=1, neurons=1, weight_bits=2, queue=1, stdp=True), 4)
 @example(SpikingCore(inputs=20, neurons=17, weight_bits=3, potential_bits=4, queue=3), 2)
 @example(SpikingCore(inputs=2, neurons=9, weight_bits=8, potential_bits=15, decay_bits=12), 3)
 def test_ticks_swaps_clears_and_downloads_may_come_in_any_order(core, seed):
@@ -108,3 +109,14 @@ def test_a_tick_takes_no_more_cycles_than_its_events_call_for(neurons):
     for count, (_, cycles) in zip(events, ticks, strict=True):
         assert cycles <= 16 + core.sources / 16 + count + core.groups * max(8, count + 1)
     assert swapped == (0, 3)
+
+
+def test_the_arbiter_starts_at_any_turn():
+    core = SpikingCore(inputs=40, neurons=1, queue=3)
+    (silent,) = as_configs(core, [network(core, lambda *_: 0, threshold=1)])
+    turns = [0, 13, 16, 31, 38, 40, 41, 48, 50, 63]
+    script = [step for turn in turns for step in (swap(core), swap(core, turn), 2**40 - 1)]
+    answers = drive(core, [bytes(silent), *script, swap(core), swap(core)])
+    responses = [response for response, _ in answers]
+    assert responses[2::3] == [37 << 1] * len(turns)
+    assert responses[4::3] == [3, 16, 19, 34, 1, 3, 3, 3, 3, 3]
