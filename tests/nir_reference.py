@@ -3,6 +3,8 @@
 import nir
 import numpy as np
 
+from evohw.sim.networks import nir_file, nir_hdf5
+
 
 def simulate(graph, spikes, dt, order):
     """Nodes step in this order, so one that comes later is heard as it was in the last step."""
@@ -51,3 +53,8 @@ def whole(random, outputs, inputs):
     return nir.Affine(
         random.integers(-4, 8, (outputs, inputs)) * 1.0, random.integers(-1, 3, outputs) * 1.0
     )
+
+
+def read_in_process(monkeypatch):
+    """Sound files need no process of their own, which takes longer than all else."""
+    monkeypatch.setattr(nir_file, "read_tree", lambda content: nir_hdf5._Reader()(content))

@@ -92,7 +92,7 @@ class SpikingController(CodedController):
         if extension == ".nir":
             from ...sim.networks.nir_export import nir_bytes
 
-            return nir_bytes(networks)
+            return nir_bytes(networks, self.coding.describe())
         if extension == ".v":
             from ...hdl.fabrics.spiking_export import spiking_verilog
 

@@ -1,7 +1,9 @@
 """A spiking core's network as a NIR file: one layer of LIF neurons, which feeds itself."""
 
 import io
+import itertools
 import logging
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -30,7 +32,7 @@ def beyond_nir(networks: Networks) -> list[str]:
     return [name for name, is_used in used.items() if is_used]
 
 
-def nir_bytes(networks: Networks) -> bytes:
+def nir_bytes(networks: Networks, notes: Sequence[str] = ()) -> bytes:
     """Return the file of a batch of one. A step of ``DT`` is a tick, and all neurons are output."""
     if beyond := beyond_nir(networks):
         raise InputError(
@@ -57,9 +59,15 @@ def nir_bytes(networks: Networks) -> bytes:
     if (feedback := weights[:, core.inputs :]).any():
         # snnTorch misreads a loop that is not a graph of its own.
         ports = {"input": nir.Input([core.neurons]), "output": nir.Output([core.neurons])}
-        edges = [("input", "lif"), ("lif", "feedback"), ("feedback", "lif"), ("lif", "output")]
-        layer = nir.NIRGraph(ports | {"lif": layer, "feedback": nir.Linear(feedback)}, edges)
-    graph = nir.NIRGraph.from_list(nir.Affine(weights[:, : core.inputs], bias), layer)
-    graph.metadata["dt"] = DT
+        edges = [("input", "lif"), ("lif", "loop"), ("loop", "lif"), ("lif", "output")]
+        layer = nir.NIRGraph(ports | {"lif": layer, "loop": nir.Linear(feedback)}, edges)
+    # A file keeps its nodes by the alphabet, and snnTorch needs them in the order of the signals.
+    nodes = {
+        "input": nir.Input([core.inputs]),
+        "linear": nir.Affine(weights[:, : core.inputs], bias),
+    }
+    nodes |= {"neurons": layer, "output": nir.Output([core.neurons])}
+    metadata = {"dt": DT, "notes": "\n".join(ascii(line)[1:-1] for line in notes)}
+    graph = nir.NIRGraph(nodes, list(itertools.pairwise(nodes)), metadata=metadata)
     nir.write(file := io.BytesIO(), graph)
     return file.getvalue()

@@ -1,7 +1,6 @@
-"""A NIR file as plain nodes and edges. It is HDF5, of which only numbers and text are read."""
+"""A NIR file as plain nodes and edges."""
 
 import importlib.util
-import io
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -11,12 +10,12 @@ from numpy.typing import NDArray
 
 from ...base.errors import InputError, ToolError
 from ...base.files import read_bytes
+from .nir_hdf5 import DAMAGED, MOST_BYTES, read_tree
 
 NEURONS = ("IF", "LIF")
 SUPPORTED = ("Input", "Output", "Affine", "Linear", "Scale", "Flatten", *NEURONS)
 # What passes its input on: Flatten, and the ports of a nested graph.
 WIRE = "Flatten"
-_MOST_BYTES, _MOST_ITEMS, _DEEPEST = 1 << 27, 2000, 32
 _MOST_NODES = 200
 
 
@@ -55,54 +54,16 @@ class Graph:
 
 def read_graph(path: Path) -> Graph:
     require_nir()
-    import h5py
-
-    content = io.BytesIO(read_bytes(path, limit_bytes=_MOST_BYTES))
+    content, nodes = read_bytes(path, limit_bytes=MOST_BYTES), dict[str, Node]()
     try:
-        with h5py.File(content, "r") as file:
-            top = _Reader(h5py).read(file, 0)["node"]
-        nodes: dict[str, Node] = {}
+        top = read_tree(content)["node"]
         _unfold(top, "", nodes)
         dt = top.get("metadata", {}).get("dt")
-        return Graph(nodes, float(dt) if isinstance(dt, np.floating | np.integer) else None)
     except InputError as error:
         raise InputError(str(error), path) from error
-    except (
-        OSError,
-        LookupError,
-        ValueError,
-        TypeError,
-        AttributeError,
-        ArithmeticError,
-        RuntimeError,
-    ) as error:
-        cause = "this is no NIR graph, or it is damaged; save one with nir.write"
-        raise InputError(cause, path) from error
-
-
-class _Reader:
-    """Unlike ``nir.read``, this follows no link to another file, and unpacks only so much."""
-
-    def __init__(self, h5py: Any) -> None:
-        self._h5py, self._bytes, self._items = h5py, 0, 0
-
-    def read(self, group: Any, depth: int) -> dict[str, Any]:
-        content = {}
-        for key in group:
-            self._items += 1
-            if self._items > _MOST_ITEMS or depth > _DEEPEST:
-                raise InputError(f"the graph is over the limit of {_MOST_ITEMS} nodes and fields")
-            is_here = isinstance(group.get(key, getlink=True), self._h5py.HardLink)
-            if is_here and isinstance(group[key], self._h5py.Group):
-                content[key] = self.read(group[key], depth + 1)
-            elif not is_here or group[key].external or group[key].is_virtual:
-                raise InputError(f"{key!r} is a link to data elsewhere; save it with nir.write")
-            else:
-                self._bytes += (group[key].size or 0) * max(8, group[key].dtype.itemsize)
-                if self._bytes > _MOST_BYTES:
-                    raise InputError(f"the graph is over the limit of {_MOST_BYTES // 8:,} numbers")
-                content[key] = group[key][()]
-        return content
+    except (LookupError, ValueError, TypeError, AttributeError) as error:
+        raise InputError(DAMAGED, path) from error
+    return Graph(nodes, float(dt) if isinstance(dt, np.floating | np.integer) else None)
 
 
 def _unfold(graph: dict[str, Any], prefix: str, nodes: dict[str, Node]) -> dict[str, list[str]]:

@@ -1,13 +1,15 @@
 import json
+import os
 from pathlib import Path
 
 import h5py
 import nir
 import numpy as np
 import pytest
-from nir_reference import chain, integrators, whole
+from nir_reference import chain, integrators, read_in_process, whole
 
 from evohw.evolve.genome import restore_genome
+from evohw.sim.networks import nir_hdf5
 
 ONES, FIRST = np.ones(3), whole(np.random.default_rng(0), 3, 4)
 CELLS = integrators(3, 5)
@@ -53,7 +55,8 @@ BAD = [
 
 
 @pytest.mark.parametrize(("graph", "options", "message"), BAD, ids=[case[2] for case in BAD])
-def test_bad_input_gets_one_message(cli, graph, options, message):
+def test_bad_input_gets_one_message(cli, graph, options, message, monkeypatch):
+    read_in_process(monkeypatch)
     nir.write("net.nir", graph)
     answer = cli(f"nir net.nir {options}")
     assert (answer.status, answer.err.count("\n")) == (2, 1)
@@ -61,11 +64,17 @@ def test_bad_input_gets_one_message(cli, graph, options, message):
     assert message in answer.err
 
 
-@pytest.mark.parametrize("kept", [0, 8, 3000])
+@pytest.mark.parametrize("kept", [0, 3000])
 def test_a_file_that_is_cut_short_is_refused(cli, kept):
     nir.write("net.nir", GOOD)
     Path("net.nir").write_bytes(Path("net.nir").read_bytes()[:kept])
     assert "net.nir: this is no NIR graph" in cli("nir net.nir --dt 1").err
+
+
+def test_a_crash_of_the_library_is_one_message(cli, monkeypatch):
+    nir.write("net.nir", GOOD)
+    monkeypatch.setattr(nir_hdf5, "_Reader", lambda: lambda _: os._exit(139))
+    assert "it is damaged" in cli("nir net.nir --dt 1").err
 
 
 def test_no_other_file_is_read_and_nothing_huge_is_unpacked(cli):

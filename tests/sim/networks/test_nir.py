@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from nir_reference import chain, integrators, leaky, simulate, whole
+from nir_reference import chain, integrators, leaky, read_in_process, simulate, whole
 
 import evohw
 from evohw.hdl.fabrics.spiking import SpikingCore
@@ -18,9 +18,9 @@ from evohw.sim.networks.nir_export import DT, nir_bytes
 def exported(networks, spikes):
     """Run the file's Affine, and then the loop that is nested in it."""
     nodes = nir.read(io.BytesIO(nir_bytes(networks))).nodes
-    affine, loop = nodes["affine"], nodes["nirgraph"]
+    affine, loop = nodes["linear"], nodes["neurons"]
     currents = spikes @ affine.weight.T + affine.bias
-    return simulate(loop, currents, DT, ["input", "lif", "feedback", "output"])
+    return simulate(loop, currents, DT, ["input", "lif", "loop", "output"])
 
 
 def on_core(networks, spikes):
@@ -32,7 +32,9 @@ def on_core(networks, spikes):
 
 def imported(graph, folder, **options):
     nir.write(folder / "net.nir", graph)
-    return evohw.import_nir(folder / "net.nir", **options)
+    with pytest.MonkeyPatch.context() as patch:
+        read_in_process(patch)
+        return evohw.import_nir(folder / "net.nir", **options)
 
 
 def within_nir(random, weight_bits=4):
@@ -70,7 +72,8 @@ def test_an_export_comes_back_spike_for_spike(tmp_path):
     random = np.random.default_rng(1)
     networks, spikes = within_nir(random), random.random((300, 5)) < 0.5
     networks.threshold[:] += 1
-    (tmp_path / "net.nir").write_bytes(nir_bytes(networks))
+    (tmp_path / "net.nir").write_bytes(nir_bytes(networks, ["input 0: a\0"]))
+    assert nir.read(tmp_path / "net.nir").metadata["notes"] == "input 0: a\\x00"
     again = evohw.import_nir(tmp_path / "net.nir", weight_bits=4)
     assert np.array_equal(on_core(again.networks, spikes), on_core(networks, spikes))
     assert again.agreement["same_tick"] == 1
