@@ -16,7 +16,7 @@ _BLUE, _RED, _INK, _GREY = "#0072b2", "#d55e00", "#1c2430", "#76818f"
 _FONT, _LINE, _MARGIN = 12, 13, 10
 # Past these, lines are a tangle, and a matrix reads better.
 _MOST_LINKS, _MOST_IN_A_COLUMN = 160, 32
-_PITCH, _SPAN, _WIDEST = 24, 280, 760
+_PITCH, _SPAN, _WIDEST = 24, 280, 800
 
 
 def draw_network(
@@ -58,7 +58,10 @@ def draw_raster(names: Sequence[str], spikes: ArrayLike, inputs: int) -> Exhibit
     if pitch > _LINE:
         pixels = pixels.repeat(7, 0)
         pixels[::7] = pixels[6::7] = 255
-    parts = [_image(pixels, left, _MARGIN, width, pitch), *_row_labels(names, left, _MARGIN, pitch)]
+    parts = [
+        _image(pixels, left, _MARGIN, width, bottom - _MARGIN),
+        *_row_labels(names, left, _MARGIN, pitch),
+    ]
     step = next(m * 10**e for e in range(12) for m in (1, 2, 5) if 10 * m * 10**e >= ticks)
     for tick in range(0, ticks, step):
         x = left + width * (tick + 0.5) / (together * len(starts))
@@ -124,7 +127,7 @@ def _matrix(sensors: list[str], neurons: list[str], shares: NDArray[np.float64],
     colours = np.where(shares[..., None] > 0, ImageColor.getrgb(_BLUE), ImageColor.getrgb(_RED))
     width = across * len(neurons)
     parts = [
-        _image(_tinted(colours, np.abs(shares)), left, top, width, pitch),
+        _image(_tinted(colours, np.abs(shares)), left, top, width, pitch * len(sources)),
         *_row_labels(sources, left, top, pitch),
         f'<path d="M{left} {top + pitch * len(sensors):.1f}h{width:.1f}" stroke="{_INK}"/>',
         '<g transform="rotate(-90)">',
@@ -149,8 +152,8 @@ def _tinted(colours: NDArray[np.int64], depth: NDArray[np.float64]) -> NDArray[n
     return np.asarray(255 - (255 - colours) * shades, np.uint8)
 
 
-def _image(pixels: NDArray[np.uint8], x: float, y: float, width: float, pitch: float) -> str:
-    place = f'x="{x}" y="{y}" width="{width:.1f}" height="{pitch * len(pixels):.1f}"'
+def _image(pixels: NDArray[np.uint8], x: float, y: float, width: float, height: float) -> str:
+    place = f'x="{x}" y="{y}" width="{width:.1f}" height="{height:.1f}"'
     frame = f'<rect {place} fill="none" stroke="#d8dde4"/>'
     if not pixels.size:
         return frame

@@ -37,8 +37,17 @@ def test_a_large_network_is_a_matrix():
     assert np.array_equal(np.sign(colours[..., 2] - colours[..., 0]), np.sign(weights))
 
 
-@pytest.mark.parametrize(("ticks", "together"), [(1, 1), (100, 1), (1521, 3)])
+@pytest.mark.parametrize(("ticks", "together"), [(1, 1), (100, 1), (1602, 3)])
 def test_a_raster_loses_no_spike(ticks, together):
     spikes = np.random.default_rng(0).random((ticks, 3)) < 0.3
     marked = (pixels(draw_raster([ODD, "a", "b"], spikes, 1))[3::7] < 255).any(2)
     assert np.array_equal(marked.T, spikes.reshape(-1, together, 3).any(1))
+
+
+@pytest.mark.parametrize("rows", [3, 26, 57])
+def test_each_name_stands_beside_its_row(rows):
+    drawing = draw_raster([f"n{row}" for row in range(rows)], np.ones((9, rows), bool), 1)
+    (image,) = parts(drawing, "image")
+    top, pitch = float(image.get("y")), float(image.get("height")) / rows
+    named = [(text.text, float(text.get("y"))) for text in parts(drawing, "text")][:rows]
+    assert all(name == f"n{int((y - top) // pitch)}" for name, y in named)
