@@ -19,7 +19,7 @@ STEPS, BATCHES, WHEELS = 900, (1, 60, 1000), (0.5, 0.7)
 
 
 def step_by_step(setup: Setup, body: np.void) -> None:
-    """One robot, with arrays over its rays and the walls. A move that ends in a wall is not made."""
+    """One robot, with arrays over its rays and the walls. It makes no move into a wall."""
     arena, random, camera = setup.arena, np.random.default_rng(0), setup.robot.sensors[0]
     sides, rays = arena.sides, setup.sensors[0]
     x0, y0, dx, dy, length, paint = (sides[name].copy() for name in sides.dtype.names)

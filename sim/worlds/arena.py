@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -116,12 +117,13 @@ class Arena:
         edges, shades, sides = list[float](), list[float](), iter(self.sides)
         for number, wall in enumerate(self.settings.walls):
             random = np.random.default_rng([self.settings.pattern, number])
+            low, high = sorted(wall.stripes or (0.0, 0.0))
             for shade, side in zip(_shades_of(wall, number), sides, strict=False):
-                reached = random.uniform(*sorted(wall.stripes)) if wall.stripes else math.inf
+                reached = random.uniform(low, high) if wall.stripes else math.inf
                 while wall.stripes and reached < side["length"]:
                     edges.append(side["paint"] + reached)
                     shades.append(len(shades) % 2)
-                    reached += random.uniform(*sorted(wall.stripes))
+                    reached += random.uniform(low, high)
                     if len(edges) > MOST_STRIPES:
                         raise InputError(
                             f"arena.walls[{number}].stripes makes over {MOST_STRIPES:,} stripes; "
@@ -168,7 +170,7 @@ def is_closed(line: Floats) -> bool:
 def _encloses(line: Floats, points: Floats) -> NDArray[np.bool_]:
     """A point is inside if a ray from it, to the east, crosses an odd number of sides."""
     (x, y), is_inside = np.ascontiguousarray(points.T), np.zeros(len(points), np.bool_)
-    for (x0, y0), (x1, y1) in zip(line, line[1:], strict=False):
+    for (x0, y0), (x1, y1) in pairwise(line):
         if y0 != y1:
             is_inside ^= ((y0 > y) != (y1 > y)) & (x < x0 + (y - y0) * ((x1 - x0) / (y1 - y0)))
     return is_inside

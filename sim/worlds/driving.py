@@ -105,7 +105,7 @@ def place(bodies: Bodies, seeds: NDArray[np.int64], starts: Floats, heading: flo
 @inlined
 def _wheel_speed(body: Record, action: float, noise: float) -> float:
     speed = 0.0 if math.isnan(action) else min(max(1.0 * action, -1.0), 1.0)
-    return speed * (1 + noise * normal(body["stream"])) if noise else speed
+    return speed * (1 + noise * float(normal(body["stream"]))) if noise else speed
 
 
 @kernel

@@ -13,13 +13,13 @@ from ..control.task import ControlTask
 from .scenario import RobotExperiment, RobotScenario
 
 # Speed and roaming are rewarded up to this much more than is asked, so that few trials just miss.
-_HEADROOM = 1.2
+_HEADROOM = 1.45
 # Collisions soon grow too rare to rank genomes, so near misses count: gaps below these diameters.
 _WIDE_BERTH = 0.75
 
 
 class TrialSettings(Section, frozen=True):
-    """A trial is a success with no collision, at least this ``speed``, and over this ``roaming``."""
+    """A success has no collision, at least this ``speed``, and over this ``roaming``."""
 
     seconds: Positive = 90.0
     speed: Fraction = 0.4
@@ -32,9 +32,11 @@ class RoamingExperiment(RobotExperiment, frozen=True, kw_only=True):
 
 class RoamingScenario(RobotScenario):
     measures = ("fitness", "success", "safe", "speed", "roaming")
-    objectives = ObjectiveSettings(maximise=["fitness", "success"], goals={"success": 0.95})
+    objectives = ObjectiveSettings(
+        maximise=["fitness", "success"], combine="priority", goals={"success": 0.95}
+    )
     defaults: Mapping[str, Mapping[str, Any]] = {
-        "noise": {"trials": 6},
+        "noise": {"trials": 8},
         "search": {"kind": "ga", "tournament": 5, "crossover": "uniform", "rate": 0.01},
         "controller": {
             "weight_bits": 1,

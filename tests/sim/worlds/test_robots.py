@@ -1,5 +1,6 @@
 import math
 import pickle
+from itertools import pairwise
 
 import msgspec
 import numpy as np
@@ -43,7 +44,7 @@ def pose(robots, *wheels):
 
 def sides_of(walls):
     lines = [[complex(*point) for point in wall["points"]] for wall in walls]
-    return [pair for line in lines for pair in zip(line, line[1:], strict=False)]
+    return [pair for line in lines for pair in pairwise(line)]
 
 
 def first_hit(origin, direction, sides):
@@ -69,7 +70,7 @@ def distance_to(point, sides):
         ((-0.5, -0.5), 0.1, (0.95, 0.5, 0)),
         ((7, 7), 0.1, (1.1, 0.5, 0)),
         ((math.nan, math.nan), 0.1, (1, 0.5, 0)),
-        # About the left wheel, 0.05 from the centre: a quarter turn, and then ten more and a quarter.
+        # About the left wheel, 0.05 from the centre: a quarter turn, and then ten turns more.
         ((0, 1), 0.1 * math.pi / 2, (1.05, 0.55, 90)),
         ((0, 1), 0.1 * math.pi * 20.5, (1.05, 0.55, 90)),
         ((1, -1), 0.1 * math.pi / 4, (1, 0.5, -90)),
