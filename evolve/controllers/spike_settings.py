@@ -14,7 +14,7 @@ Constant = Annotated[int, Meta(ge=-(1 << 15), le=1 << 15)] | Literal["evolve"] |
 
 
 class CodedSettings(Section, frozen=True):
-    """``density`` is that of the first genomes' masks, and ``hidden`` neurons drive no motor.
+    """``density`` is that of the first genomes' synapses, and ``hidden`` neurons drive no motor.
 
     See ``Coding`` for the others.
     """
@@ -32,7 +32,10 @@ class CodedSettings(Section, frozen=True):
 
     def coding(self, ports: Ports) -> Coding:
         if self.centred and self.lines % 2:
-            raise InputError("controller.centred needs an even number of controller.lines")
+            raise InputError(
+                "controller.lines must be an even number while they are centred; "
+                "change it, or set controller.centred=false"
+            )
         keys = {name: getattr(self, name) for name in CodedSettings.__struct_fields__[2:]}
         return Coding(ports=ports, **keys)
 
@@ -43,6 +46,7 @@ class SpikingSettings(CodedSettings, frozen=True):
     Unless it is ``recurrent``, inputs reach every neuron, and only hidden ones reach the motors'.
     """
 
+    density: Fraction | None = None  # type: ignore[assignment]
     weight_bits: Annotated[int, Meta(ge=1, le=8)] = 4
     potential_bits: Annotated[int, Meta(ge=4, le=15)] | None = None
     decay_bits: Annotated[int, Meta(ge=0, le=12)] = 4

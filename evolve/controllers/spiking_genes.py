@@ -11,8 +11,9 @@ from .masks import mask_encoding, mask_genomes, mask_weights
 from .spike_settings import EVOLVE, SpikingSettings
 
 _USUAL = {"threshold": EVOLVE, "bias": EVOLVE, "leak": 0, "decay": 0, "refractory": 0}
-_USUAL |= {"reset": "subtract", "negative": False, "potential_bits": 8}
+_USUAL |= {"reset": "subtract", "negative": False, "potential_bits": 8, "density": 1.0}
 _WITH_MASKS = {"threshold": 5, "bias": 0, "leak": 1, "refractory": 1, "reset": "zero"}
+_WITH_MASKS |= {"density": 0.5}
 _WITHIN_NIR = {"leak": 0, "decay": 0, "refractory": 0, "reset": "zero", "negative": True}
 _WITHIN_NIR |= {"potential_bits": 15, "stdp": False, "queue": 0}
 # Genes are rounded, and so each whole number gets the same share of a range.
@@ -51,6 +52,7 @@ class NetworkGenes:
             self._links[:, core.inputs :] = False
             self._links[:outputs, core.inputs + outputs :] = True
         self._loci = np.pad(self._links, ((0, 0), (0, len(self._evolving))), constant_values=True)
+        assert settings.density
         self.encoding = self._encoding(settings.density)
 
     def networks(self, genomes: Genomes) -> Networks:
@@ -94,7 +96,7 @@ class NetworkGenes:
         window = [(0, max(1, core.largest_weight // 4), -1)] * 2 * WINDOW_STEPS + [(0, 3, -1)]
         loci = np.broadcast_to(block, (core.neurons, len(block), 3))[self._loci]
         low, high, sources = np.vstack([loci, *window * core.stdp]).T
-        return Weights(low - _NEARLY_HALF, high + _NEARLY_HALF, sources)
+        return Weights(low - _NEARLY_HALF, high + _NEARLY_HALF, sources, density)
 
 
 def _ranges(core: SpikingCore) -> dict[str, tuple[tuple[int, int], tuple[int, int]]]:

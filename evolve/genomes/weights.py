@@ -12,14 +12,25 @@ _SYNAPSES_CUT, _SOURCE_CHANCE, _REGROWTH_CHANCE = 1.0, 0.1, 0.25
 
 
 class Weights(Reals):
-    """``sources`` has, for each locus, the source whose weight it is, or -1 if it is no weight."""
+    """``sources`` has, for each locus, the source whose weight it is, or -1 if it is no weight.
+
+    ``density`` is the share of the weights that are drawn for the first genomes. The rest are 0.
+    """
 
     mutations = ("gaussian", PRUNING, "multiscale", "polynomial", "point")
     crossovers = ("two-point", "one-point", "n-point", "uniform", "sbx", "arithmetic")
 
-    def __init__(self, low: ArrayLike, high: ArrayLike, sources: NDArray[np.intp]) -> None:
+    def __init__(
+        self, low: ArrayLike, high: ArrayLike, sources: NDArray[np.intp], density: float = 1.0
+    ) -> None:
         super().__init__(len(sources), low, high)
-        self._sources = sources
+        self._sources, self._density = sources, density
+
+    def sample(self, count: int, random: Generator) -> Genomes:
+        genomes = super().sample(count, random)
+        if self._density < 1:
+            genomes[(random.random(genomes.shape) >= self._density) & (self._sources >= 0)] = 0
+        return genomes
 
     def mutate(
         self, genomes: Genomes, random: Generator, how: Mutation, strengths: Floats | None = None

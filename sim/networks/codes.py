@@ -11,12 +11,30 @@ from ...base.octets import OCTET
 from ...base.streams import Stream, below, open_stream
 from ..backend import Bytes, byte_length
 from ..episodes import Episodes
+from ..swapping import check_mask
 from ..worlds.loop import Drivers, Flags, Ports, Values
 from .code_kernels import COINCIDENCE, FULL, LATENCY, RANDOM, RATE, decode, encode
 
 CODES = {"rate": RATE, "random": RANDOM, "coincidence": COINCIDENCE, "latency": LATENCY}
 # Keeps the spikes' random streams apart from those that a world opens with the same seed.
 _SPIKE_STREAMS = 0x5B1CE
+
+_SPIKES_IN = {
+    "rate": (
+        "Each input has a sum, which a reset makes 0.5. Each tick adds the level to it.",
+        "If it has then reached 1, it loses 1, and the input spikes.",
+    ),
+    "random": ("In each tick, an input's level is its chance of a spike.",),
+    "coincidence": ("An input spikes in the first tick of a step, if its level is over 0.5.",),
+    "latency": ("An input spikes in tick floor((1 - level) * ticks) of a step, counting from 0.",),
+}
+_STRENGTH = {
+    "rate": "its spikes, divided by {full:.12g}.",
+    "coincidence": "its most spikes in one tick, divided by {pool}.",
+    "latency": "the share of the ticks that are left at its first spike, that one included.",
+}
+_CHOICE = "Strengths stop at 1. The strongest choice is taken, and of equals the first."
+_MOTOR = "A motor is its + pool's strength less its - pool's, and stops at -1 and 1."
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -69,16 +87,22 @@ class Coding:
         """Say how to wire a network up, for whoever takes it elsewhere."""
         ranges = np.repeat(self.ports.ranges or [(0, 1)] * len(self.ports.sensors), self.lines, 0)
         ends = ranges[:, :1] + self.ends * np.diff(ranges)
-        taken = "The strongest choice is taken" if self.ports.choices else "A motor is + less -"
+        inputs = [
+            f"input {place}: {name}, whose level is 0 at {low:.12g} and 1 at {high:.12g}"
+            for place, (name, (low, high)) in enumerate(zip(self.input_names, ends, strict=True))
+        ]
+        if self.gain < 1:
+            limits = (f", but is read only from {low:.12g} to {high:.12g}" for low, high in ranges)
+            inputs = [line + limit for line, limit in zip(inputs, limits, strict=True)]
+        full = self.full_rate * self.ticks * self.pool
         return [
-            f"One step is {self.ticks} ticks. The code in is '{self.code_in}', and the code out is "
-            f"'{self.code_out}', with a full rate of {self.full_rate:g}. {taken}.",
-            *(
-                f"input {place}: {name}, whose level is 0 at {low:.6g} and 1 at {high:.6g}"
-                for place, (name, (low, high)) in enumerate(
-                    zip(self.input_names, ends, strict=True)
-                )
-            ),
+            f"One step is {self.ticks} ticks. Reset before each episode or row, not between steps.",
+            "A level is linear in its sensor, stops at 0 and 1, and is rounded to 1/65536.",
+            *_SPIKES_IN[self.code_in],
+            f"A pool is {self.pool} of the neurons, in their order. Its strength in a step is",
+            _STRENGTH[self.code_out].format(full=full, pool=self.pool),
+            _CHOICE if self.ports.choices else _MOTOR,
+            *inputs,
             *(f"neuron {place}: {name}" for place, name in enumerate(self.output_names)),
         ]
 
@@ -107,6 +131,7 @@ class CodedDrivers(Drivers):
         coding, (code_in, code_out), actions = self._coding, self._codes, self._actions
         if senses.shape != (len(actions), len(coding.ports.sensors)):
             raise ValueError(f"these {senses.shape} are not the values of the episodes' sensors")
+        check_mask("running", running, len(actions))
         lines = self._sensors, self._ramps, self._phases, self._levels
         encode(code_in, senses, running, *lines, self.stimuli)
         self.responses = responses = self._episodes.step(self.stimuli, running)

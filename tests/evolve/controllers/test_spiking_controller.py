@@ -1,10 +1,15 @@
 """Genomes for the spiking core: how they are spelt, moved to a larger core, and counted."""
 
+import re
+from dataclasses import replace
+from pathlib import Path
+
 import numpy as np
 import pytest
 from amaranth.lib import data
 from hypothesis import given
 from hypothesis import strategies as st
+from spiking_reference import ReferenceCore
 
 from evohw.evolve.controllers.anatomy import count_parts, live_synapses
 from evohw.evolve.controllers.spike_settings import SpikingSettings
@@ -92,6 +97,54 @@ def test_a_network_acts_the_same_on_a_larger_core(keys, seed):
 def test_a_core_that_would_differ_does_not_hold_a_network(keys):
     assert controller_of({}).runs_on(SpikingCore())
     assert not controller_of({}).runs_on(SpikingCore(**keys))
+
+
+@pytest.mark.parametrize("weight_bits", [1, 8])
+def test_density_is_the_share_of_synapses_in_the_first_genomes(weight_bits):
+    controller = controller_of({"weight_bits": weight_bits, "density": 0.2})
+    networks = controller.genes.networks(controller.encoding.sample(200, np.random.default_rng(1)))
+    assert (networks.weights != 0).mean() == pytest.approx(0.2, abs=0.02)
+
+
+@pytest.mark.parametrize("gain", [1.0, 0.6])
+def test_following_the_comments_of_the_verilog_gives_the_same_actions(gain):
+    """The module itself is tested against the same reference."""
+    ranges = np.array([(1.7e9, 1.7e9 + 50), (-2.0, 3.0), (0.0, 1.0)])
+    ports = replace(PORTS, ranges=tuple(map(tuple, ranges)))
+    keys = {"lines": 2, "centred": True, "pool": 2, "full_rate": 0.7, "ticks": 7, "gain": gain}
+    controller, random = SpikingController(ports, SpikingSettings(**keys)), np.random.default_rng(2)
+    genomes = controller.encoding.sample(1, random)
+    text = controller.render(genomes[0], Path("net.v"))
+
+    def numbers(pattern):
+        return np.array(re.findall(pattern.replace("#", r"(-?\d+(?:\.\d+)?)"), text), float).T
+
+    low, high = numbers("is 0 at # and 1 at #")
+    least, most = numbers("only from # to #") if gain < 1 else (-np.inf, np.inf)
+    (ticks,), (full,), sums = map(numbers, ("step is # ticks", "divided by #", "reset makes #"))
+    core = ReferenceCore(controller.fabric, controller.stored(genomes[0]).configs[0])
+    drivers = controller.drivers(genomes, np.zeros(1, np.intp), np.zeros(1, np.int64), None)
+    seen = set()
+    for shares in random.integers(-8, 72, (30, 3)) / 64:
+        values = np.clip((ranges[:, 0] + shares * np.diff(ranges)[:, 0]).repeat(2), least, most)
+        levels, spikes = np.rint(np.clip((values - low) / (high - low), 0, 1) * 65536) / 65536, 0
+        for _ in range(int(ticks)):
+            inputs, sums = np.divmod(sums + levels, 1)
+            spikes += core.respond(int(inputs @ 2 ** np.arange(6))) >> np.arange(8) & 1
+        motors = np.clip(spikes.reshape(2, 2, 2).sum(2) @ [1, -1] / full, -1, 1)
+        actions = drivers.step(np.float32([shares.clip(0, 1)]), np.ones(1, bool))[0]
+        assert actions == pytest.approx(motors)
+        seen.add(tuple(motors))
+    assert len(seen) > 3
+
+
+def test_a_mask_of_other_episodes_never_reaches_a_kernel(monkeypatch):
+    controller = controller_of({})
+    genomes = controller.encoding.sample(1, np.random.default_rng(1))
+    drivers = controller.drivers(genomes, np.zeros(1, np.intp), np.zeros(1, np.int64), None)
+    monkeypatch.setattr("evohw.sim.networks.codes.encode", None)
+    with pytest.raises(ValueError, match="running must be"):
+        drivers.step(np.zeros((1, 3), np.float32), np.ones(9, bool))
 
 
 def test_parts_that_reach_no_motor_or_never_fire_are_not_counted():
