@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ...sim.backend import Backend
+from ...base.errors import InputError
+from ...sim.backend import Backend, byte_length
 from ...sim.networks.codes import CodedDrivers
 from ...sim.worlds.loop import Ports, Values
 from ..exhibits import Exhibit
@@ -16,6 +17,9 @@ from .controller import Controller
 from .spike_settings import CodedSettings
 
 _MOST_TICKS_DRAWN = 800
+# Nothing interrupts a step, and its work may be that of every synapse in every tick.
+_MOST_WORK_IN_A_STEP = 1 << 26
+_BYTES_AT_ONCE, _BYTES_A_SYNAPSE = 1 << 28, 8
 
 
 class CodedController(Controller):
@@ -24,6 +28,15 @@ class CodedController(Controller):
         self.coding = settings.coding(ports)
         self.is_noisy = settings.code_in == "random"
         self.neurons = self.coding.outputs + settings.hidden
+        sources = self.coding.inputs + self.neurons
+        synapses = sources * self.neurons
+        if settings.ticks * synapses > _MOST_WORK_IN_A_STEP:
+            raise InputError(
+                f"controller.ticks times the network's {synapses:,} synapses is over the limit of "
+                f"{_MOST_WORK_IN_A_STEP:,}; lower it, controller.hidden or controller.lines"
+            )
+        episode_bytes = _BYTES_A_SYNAPSE * synapses + 2 * settings.ticks * byte_length(sources)
+        self.room = max(1, _BYTES_AT_ONCE // episode_bytes)
 
     @abstractmethod
     def drivers(

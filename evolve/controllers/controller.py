@@ -22,6 +22,7 @@ class Controller(ABC):
 
     One that is hardware has a ``fabric``. ``sizes`` are measures of a genome, such as its neurons,
     and ``tallies`` are what its drivers count. One that ``insists`` has a search of its own.
+    Memory has ``room`` for so many episodes at once, even if each has a genome of its own.
     """
 
     Settings: ClassVar[type[Section]]
@@ -30,6 +31,7 @@ class Controller(ABC):
     formats: tuple[str, ...] = (".json",)
     sizes: tuple[str, ...] = ("neurons", "synapses")
     tallies: tuple[str, ...] = ()
+    room = 1 << 14
     is_noisy = insists = False
     start: Genomes | None = None
     usual_search: str | None = None

@@ -11,6 +11,7 @@ from ...base.sheets import plain_number
 from ..course import USUAL_DEADLINE_S
 from ..genomes.permutations import Permutations
 from ..genomes.vectors import CodedReals, Reals
+from ..genomes.weights import Weights
 from ..plugins import Plugins
 from ..search import SEARCHES
 from ..search.islands import Islands
@@ -36,6 +37,8 @@ class Plan:
         self.is_noisy = problem.is_noisy or noise != type(noise)()
         self.trials, self.fresh = noise.trials or 1, noise.fresh or _FRESH_TRIALS
         self.deadline_s = experiment.budget.deadline or USUAL_DEADLINE_S
+        if experiment.genome.bits and isinstance(problem.encoding, Weights):
+            raise InputError("genome.bits cannot spell weights; set controller.weight_bits=1")
         if experiment.genome.bits and not isinstance(problem.encoding, CodedReals):
             raise InputError(f"genome.bits is for real numbers, and '{problem.name}' has none")
         if experiment.stages.generations and problem.stages == 1:
@@ -85,7 +88,10 @@ class Plan:
                 f"there is no search '{self.kind}' for {genome}; {suggest(self.kind, choices)}"
             )
         is_codable = isinstance(encoding, Reals) and load(self.kind).suits(CodedReals(encoding, 1))
-        remedy = "set genome.bits to spell each as bits, or " * is_codable
+        as_bits = "set genome.bits to spell each as bits"
+        if isinstance(encoding, Weights):
+            as_bits = "set controller.weight_bits=1 for a genome of bits"
+        remedy = f"{as_bits}, or " * is_codable
         raise InputError(
             f"{self.kind} does not fit {genome}; {remedy}choose from {', '.join(choices)}"
         )

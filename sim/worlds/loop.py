@@ -42,7 +42,7 @@ class World(ABC):
 class Drivers(ABC):
     """A controller, with its own state, for each episode of a batch."""
 
-    # A row for each episode, if the controller counts anything.
+    # A row for each episode, if the controller counts anything. Steps add to it in place.
     tallies: NDArray[np.float64]
 
     @abstractmethod

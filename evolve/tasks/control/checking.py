@@ -8,12 +8,13 @@ from ....sim.backend import Backend
 from ...backends import MODEL, BackendPool
 from ...generations.planning import Plan
 from ...generations.trials import CHECKING
-from ...genomes.encoding import Genomes
+from ...genomes.encoding import Floats, Genomes
 from ...outcome import Outcome
+from ...search.ranking import Scores
 from .problem import ControlProblem, RecordedField
+from .scenario import Seeds
 
-# A mean from other trials may differ from the run's by so many standard errors.
-_STANDARD_ERRORS = 5
+_STANDARD_ERRORS, _LEAST_TRIALS, _ROUNDING = 5, 100, 1e-9
 
 
 def compare_with_model(
@@ -44,29 +45,48 @@ def compare_with_run(
     plan: Plan, problem: ControlProblem, genes: Genomes, outcome: Outcome, jobs: int
 ) -> tuple[str, str]:
     """Return the figures of new trials in words, and how they contradict the run, if they do."""
-    seeds = _seeds(problem, plan.seed + 1, plan.fresh)
+    seeds = _seeds(problem, plan.seed + 1, max(plan.fresh, _LEAST_TRIALS))
     with BackendPool(MODEL, {"jobs": jobs}) as model:
-        scores = problem.evaluate(
-            genes.repeat(len(seeds), 0), seeds.tolist(), outcome.stage or 0, model
-        )
-    means, count, fault = scores.mean(axis=0), len(seeds), ""
-    before = np.array([outcome.metrics.get(name) for name in problem.measures], float)
-    # A rare failure may be in none of these trials, so a spread of 0 cannot be trusted.
-    rare = np.maximum(abs(means), abs(before)) / count * problem.is_noisy
-    slack = _STANDARD_ERRORS * (scores.std(axis=0) * np.sqrt(2 / count) + rare) + 1e-9 * abs(means)
-    if plan.experiment.noise.combine == "worst":
-        is_off = (before < scores.min(0) - slack - np.ptp(scores, 0)) | (
-            before > scores.max(0) + slack + np.ptp(scores, 0)
-        )
-    else:
-        is_off = ~(abs(means - before) <= slack) & ~(np.isnan(means) & np.isnan(before))
-    for place in np.flatnonzero(is_off)[:1]:
-        fault = f"{problem.measures[place]} is {means[place]:g}, but the run has {before[place]:g}"
-    figures = ", ".join(f"{n} {value:g}" for n, value in zip(problem.measures, means, strict=True))
-    return f"scores {figures}" + f" on {count:,} new trials" * problem.is_noisy, fault
+        rows = np.broadcast_to(genes, (len(seeds), genes.shape[1]))
+        scores = problem.evaluate(rows, seeds.tolist(), outcome.stage or 0, model)
+    means = scores.mean(axis=0)
+    claimed = np.array([outcome.metrics.get(name) for name in problem.measures], float)
+    slack = _ROUNDING * abs(means)
+    if problem.is_noisy:
+        varies = ~np.isin(problem.measures, problem.controller.sizes)
+        slack += varies * luck(scores, claimed, plan.fresh)
+    is_off = ~np.isclose(means, claimed, rtol=0, atol=slack, equal_nan=True)
+    if problem.is_noisy and plan.experiment.noise.combine == "worst":
+        # One trial can be worse than the mean by any amount, but the worst cannot be better.
+        columns, signs = plan.ranking.columns, plan.ranking.signs
+        is_off[plan.ranking.bounded] = False
+        is_off[columns] = signs * (means - claimed)[columns] > slack[columns]
+
+    figures = [f"{name} {mean:g}" for name, mean in zip(problem.measures, means, strict=True)]
+    finding = f"scores {', '.join(figures)}"
+    if problem.is_noisy:
+        finding += f" on {len(seeds):,} new trials"
+    if not is_off.any():
+        return finding, ""
+    place = is_off.argmax()
+    return (
+        finding,
+        f"{problem.measures[place]} is {means[place]:g}, but the run has {claimed[place]:g}",
+    )
 
 
-def _seeds(problem: ControlProblem, seed: int, count: int) -> np.ndarray:
+def luck(scores: Scores, claimed: Floats, trials: int) -> Floats:
+    """Return how far the means of ``scores`` may lie from those ``claimed`` of so many others.
+
+    These may have missed a rare event, so their spread counts one more trial: one that is off by
+    the whole figure, or by 1, as a lone success is.
+    """
+    rare = np.fmax(np.fmax(abs(scores.mean(axis=0)), abs(claimed)), 1)
+    variance = scores.var(axis=0) + rare**2 / len(scores)
+    return np.asarray(_STANDARD_ERRORS * np.sqrt(variance * (1 / len(scores) + 1 / trials)))
+
+
+def _seeds(problem: ControlProblem, seed: int, count: int) -> Seeds:
     if not problem.is_noisy:
         return np.zeros(1, np.int64)
     return np.random.default_rng([seed, CHECKING]).integers(1 << 63, size=count)

@@ -28,20 +28,22 @@ class Field:
 
     def __init__(self, controller: Controller, genomes: Genomes, backend: Backend | None) -> None:
         self._controller, self._genomes, self._backend = controller, genomes, backend
-        self._opened: list[tuple[Owners, Drivers]] = []
+        self.room = controller.room
+        self._tallies: list[tuple[Owners, NDArray[np.float64]]] = []
 
     def __len__(self) -> int:
         return len(self._genomes)
 
     def drivers(self, owners: Owners, seeds: Seeds) -> Drivers:
         drivers = self._controller.drivers(self._genomes, owners, seeds, self._backend)
-        self._opened += [(owners, drivers)] * bool(self._controller.tallies)
+        if self._controller.tallies:
+            self._tallies.append((owners, drivers.tallies))
         return drivers
 
     def tallies(self) -> NDArray[np.float64]:
         totals = np.zeros((len(self), len(self._controller.tallies)))
-        for owners, drivers in self._opened:
-            np.add.at(totals, owners, drivers.tallies)
+        for owners, tallies in self._tallies:
+            np.add.at(totals, owners, tallies)
         return totals
 
 
@@ -81,6 +83,7 @@ class ControlProblem(Problem):
         self.encoding, self.start = controller.encoding, controller.start
         self.measures = (*scenario.measures, *controller.sizes, *controller.tallies)
         self.objectives, self.stages = scenario.objectives, scenario.stages
+        self._trials_at_once = min(_MOST_TRIALS_AT_ONCE, controller.room)
         self.needs_margin = scenario.needs_margin
         self.is_noisy = scenario.is_noisy or controller.is_noisy
 
@@ -98,7 +101,7 @@ class ControlProblem(Problem):
         opened, count = self.backend_in(backend), len(genomes)
         threads = min(backend.jobs, count // _LEAST_TRIALS_A_THREAD)
         threads = 1 if opened or self.scenario.is_foreign else max(1, threads)
-        step = min(-(-count // threads), _MOST_TRIALS_AT_ONCE)
+        step = min(-(-count // threads), self._trials_at_once)
 
         def score(first: int) -> Scores:
             share = slice(first, first + step)
@@ -117,7 +120,7 @@ class ControlProblem(Problem):
         self, rows: NDArray[Any], seeds: list[int], stage: int, block: int
     ) -> Scores:
         """An episode does not depend on its batch, and each batch costs Python's time a step."""
-        return super().score_in_blocks(rows, seeds, stage, _MOST_TRIALS_AT_ONCE)
+        return super().score_in_blocks(rows, seeds, stage, self._trials_at_once)
 
     def stored(self, genome: Genomes) -> AnyGenome:
         return self.controller.stored(genome)

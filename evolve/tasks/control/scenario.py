@@ -16,7 +16,9 @@ Owners = NDArray[np.intp]
 
 
 class Entrants(Protocol):
-    """Some genomes, ready to drive on the run's backend."""
+    """Some genomes, ready to drive on the run's backend. ``room`` is their controller's."""
+
+    room: int
 
     def __len__(self) -> int: ...
 
@@ -28,7 +30,7 @@ class Scenario(ABC):
     """It must pickle. If it ``is_foreign``, it runs others' Python, in workers where it can.
 
     ``defaults`` has the keys of an experiment that suit it, by section, such as ``noise``,
-    ``search`` or ``controller``. Those of ``search`` and ``controller`` yield to another ``kind``.
+    ``search`` or ``controller``. Those of ``search`` are for its ``kind`` alone.
     """
 
     ports: Ports

@@ -2,9 +2,8 @@
 
 import time
 from abc import abstractmethod
-from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import msgspec
 from msgspec.structs import replace
@@ -13,28 +12,22 @@ from ....base.errors import InputError
 from ....hdl.fabrics import Fabric
 from ....host.board import BoardBackend
 from ...backends import BACKENDS, MODEL, BackendPool
-from ...controllers import CONTROLLERS
-from ...controllers.controller import Controller
 from ...course import Clock, Course
-from ...experiment import convert_section
 from ...generations.course import GenerationsCourse
 from ...genome import AnyGenome
 from ...genomes.encoding import Genomes
-from ...genomes.weights import PRUNING, Weights
 from ...outcome import Outcome
 from ...plugins import Plugins
 from ...refit import does_not_hold
 from ...replay import ON_FABRIC, Replay
 from ...run_folder import RunFolder
-from ...search import SEARCHES
 from ...settings import Experiment, given_keys
 from ..planned import PlannedTask
 from .checking import compare_with_model, compare_with_run
+from .defaults import choose_search, make_controller
 from .problem import ControlProblem, Field
 from .scenario import Scenario
 from .settings import ControlExperiment
-
-_USUAL_CONTROLLER = "spiking"
 
 
 class ControlTask(PlannedTask):
@@ -48,12 +41,8 @@ class ControlTask(PlannedTask):
         super().__init__(experiment, plugins, folder)
         self.name, self.folder = experiment.task, folder
         self.scenario = scenario = self.pose()
-        kind, keys = _with_defaults(self.experiment.controller, scenario, "controller")
-        kind = kind or _USUAL_CONTROLLER
-        controller_type: type[Controller] = CONTROLLERS.load(str(kind))
-        settings = convert_section("controller", keys, controller_type.Settings)
-        self.controller = controller = controller_type(scenario.ports, settings)
-        self.formats = controller.formats
+        kind, controller = make_controller(scenario, self.experiment.controller)
+        self.controller, self.formats = controller, controller.formats
         self.usual_checks = (MODEL, "verilator") if controller.fabric else (MODEL,)
         noise = {**scenario.defaults.get("noise", {}), **given_keys(self.experiment.noise)}
         self.experiment = replace(
@@ -62,7 +51,8 @@ class ControlTask(PlannedTask):
             noise=replace(self.experiment.noise, **noise),
         )
         self.problem = ControlProblem(self.name, scenario, controller, experiment.seed or 0)
-        self._choose_search()
+        search = choose_search(scenario, controller, self.experiment.objectives)
+        self.problem.usual_search, self.problem.search_defaults = search
 
     @abstractmethod
     def pose(self) -> Scenario:
@@ -130,37 +120,3 @@ class ControlTask(PlannedTask):
         if backend != MODEL and not self.controller.fabric:
             kind = self.experiment.controller["kind"]
             raise InputError(f"the controller '{kind}' is no hardware; use --backend {MODEL}")
-
-    def _choose_search(self) -> None:
-        """Where a size is sought, the usual search is one whose mutation prunes."""
-        problem, controller, objectives = self.problem, self.controller, self.experiment.objectives
-        kind, keys = _with_defaults({}, self.scenario, "search")
-        suits = kind and SEARCHES.load(kind).suits(controller.encoding)
-        defaults = {name: dict(own) for name, own in controller.search_defaults.items()}
-        if suits and not controller.insists:
-            defaults[kind] = defaults.get(kind, {}) | keys
-        usual = kind if suits and not controller.insists else controller.usual_search
-        named = [*(objectives.minimise or ()), *(objectives.constraints or ())]
-        if set(named) & set(controller.sizes) and not controller.insists:
-            usual = (
-                "ga"
-                if objectives.combine not in (None, "pareto") or not objectives.minimise
-                else "nsga2"
-            )
-            pruning = {"mutation": PRUNING} if isinstance(controller.encoding, Weights) else {}
-            varied = {k: v for k, v in defaults.get("ga", {}).items() if k in ("rate", "step")}
-            for name in ("ga", "nsga2"):
-                defaults[name] = varied | defaults.get(name, {}) | pruning
-        problem.usual_search, problem.search_defaults = usual, defaults
-
-
-def _with_defaults(
-    given: Mapping[str, Any], scenario: Scenario, section: str
-) -> tuple[Any, dict[str, Any]]:
-    """Return a section's kind and its other keys. Another kind takes only the defaults it has."""
-    usual, kind = dict(scenario.defaults.get(section, {})), given.get("kind")
-    if kind and kind != usual.get("kind", _USUAL_CONTROLLER):
-        known = CONTROLLERS.load(str(kind)).Settings.__struct_fields__
-        usual = {name: value for name, value in usual.items() if name in known}
-    keys = {**usual, **given}
-    return keys.pop("kind", None), keys

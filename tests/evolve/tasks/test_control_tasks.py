@@ -1,13 +1,16 @@
 """What every control task does with its controller, through the command line."""
 
+import json
 import tomllib
 from pathlib import Path
 
+import numpy as np
 import pytest
 from support import need_tool
 
 import evohw
 from evohw.evolve.controllers.spike_settings import SpikingSettings
+from evohw.evolve.tasks.control.checking import luck
 from evohw.hdl.fabrics.spiking import SpikingCore
 from evohw.host.virtual.chip import VirtualChip
 from evohw.host.virtual.terminal import VirtualBoard
@@ -57,6 +60,62 @@ def test_check_notices_figures_that_the_genome_does_not_earn(cli):
     assert cli("check a --backend fast").status == 1
 
 
+def check_with(cli, **figures):
+    result = Path("a/result.json")
+    held = result.read_text()
+    outcome = json.loads(held)
+    result.write_text(json.dumps(outcome | {"metrics": outcome["metrics"] | figures}))
+    status = cli("check a --backend fast").status
+    result.write_text(held)
+    return status
+
+
+@pytest.mark.parametrize("combine", ["mean", "worst"])
+def test_check_notices_false_figures_although_the_run_had_few_trials(cli, combine):
+    noise = f"--set classify.batch=64 --set noise.fresh=5 --set noise.combine={combine}"
+    metrics = course(cli(f"{SORTING} --evals 1 --run-dir a {noise}"))["metrics"]
+    assert check_with(cli) == 0
+    assert check_with(cli, loss=metrics["loss"] / 4) == 1
+    assert check_with(cli, synapses=metrics["synapses"] + 1) == 1
+    assert check_with(cli, loss=metrics["loss"] * 9) == (combine == "mean")
+
+
+@pytest.mark.parametrize("trials", [8, 100])
+@pytest.mark.parametrize("chance", [0.003, 0.01, 0.03, 0.5, 0.99])
+def test_rare_events_seldom_pass_for_a_false_figure(chance, trials):
+    random = np.random.default_rng(1)
+    new, old = (1.0 * (random.random((count, 4000)) < chance) for count in (100, trials))
+    claimed = old.mean(axis=0)
+    assert (abs(new.mean(axis=0) - claimed) > luck(new, claimed, trials)).mean() < 0.003
+
+
+@pytest.mark.parametrize(
+    ("objectives", "search"),
+    [
+        ('minimise=["loss","synapses"]', "nsga2"),
+        ('minimise=["synapses"] --set objectives.constraints.accuracy.min=0.5', "ga"),
+        ('minimise=["loss"] --set objectives.constraints.synapses.max=30', "ga"),
+    ],
+)
+def test_only_a_size_that_is_traded_for_something_calls_for_a_front(cli, objectives, search):
+    course(cli(f"{SORTING} --evals 1 --run-dir a --set objectives.{objectives}"))
+    assert evohw.load("a").outcome.search == search
+
+
+def test_networks_are_scored_as_many_at_a_time_as_memory_has_room_for(cli, monkeypatch):
+    command = f"{ROBOT} --jobs 1 --generations 1 --set trial.seconds=1 --set noise.fresh=8"
+    whole, batches, begin = course(cli(command)), [], ModelEpisodes.__init__
+
+    def noting(self, networks, owners):
+        batches.append(len(owners))
+        begin(self, networks, owners)
+
+    monkeypatch.setattr(ModelEpisodes, "__init__", noting)
+    monkeypatch.setattr("evohw.evolve.controllers.coded._BYTES_AT_ONCE", 50_000)
+    assert course(cli(command)) == whole
+    assert 1 < max(batches) < 40
+
+
 @pytest.mark.parametrize("command", [f"{SORTING} --set controller.code_in=random", ROBOT])
 def test_a_run_is_the_same_with_any_jobs_and_when_resumed(cli, command):
     command += " --set noise.fresh=8"
@@ -96,7 +155,10 @@ def test_synapses_can_be_a_second_objective(cli):
         ("controller.ticks=0", "a whole number from 1 up to 1,000"),
         ("controller.threshold=9999", "controller.threshold must be from 0 to"),
         ("controller.hidden=1024", "neurons from 1 to 1024"),
-        ("controller.lines=3 --set controller.centred=true", "an even number"),
+        ("controller.lines=3", "or set controller.centred=false"),
+        ("controller.hidden=1000 --set controller.ticks=1000", "synapses is over the limit"),
+        ("search.kind=pbil", "set controller.weight_bits=1"),
+        ("genome.bits=4", "set controller.weight_bits=1"),
         ("controller.weight_bits=1 --set controller.leak=evolve", "cannot evolve with masks"),
         ("controller.nir=true --set controller.refractory=2", "controller.refractory is 0 in NIR"),
         ("controller.nir=false -o net.nir", "controller.nir=true"),

@@ -1,0 +1,60 @@
+"""What a control task does where its experiment is silent."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from ...controllers import CONTROLLERS
+from ...controllers.controller import Controller
+from ...experiment import convert_section
+from ...genomes.weights import PRUNING, Weights
+from ...search import SEARCHES
+from ...search.objectives import sought
+from ...search.ranking import PARETO
+from ...settings import ObjectiveSettings
+from .scenario import Scenario
+
+_USUAL_CONTROLLER = "spiking"
+_MUTATION_KEYS = ("rate", "step")
+
+
+def make_controller(scenario: Scenario, given: Mapping[str, Any]) -> tuple[str, Controller]:
+    """Return its kind too. Of the scenario's defaults, it takes those for which it has a key."""
+    usual = scenario.defaults.get("controller", {})
+    keys = dict(given)
+    kind = str(keys.pop("kind", usual.get("kind", _USUAL_CONTROLLER)))
+    controller_type: type[Controller] = CONTROLLERS.load(kind)
+    known = controller_type.Settings.__struct_fields__
+    keys = {name: value for name, value in usual.items() if name in known} | keys
+    settings = convert_section("controller", keys, controller_type.Settings)
+    return kind, controller_type(scenario.ports, settings)
+
+
+def choose_search(
+    scenario: Scenario, controller: Controller, objectives: ObjectiveSettings
+) -> tuple[str | None, dict[str, dict[str, Any]]]:
+    """Return the usual search, and the usual keys of each search.
+
+    The scenario's choice outranks the controller's. Both yield if a size is minimised or bounded.
+    """
+    usual = controller.usual_search
+    keys = {kind: dict(own) for kind, own in controller.search_defaults.items()}
+    if controller.insists:
+        return usual, keys
+
+    preferred = dict(scenario.defaults.get("search", {}))
+    kind = preferred.pop("kind", None)
+    if kind and SEARCHES.load(kind).suits(controller.encoding):
+        usual, keys[kind] = kind, keys.get(kind, {}) | preferred
+
+    is_minimised = any(size in (objectives.minimise or ()) for size in controller.sizes)
+    is_bounded = any(size in (objectives.constraints or ()) for size in controller.sizes)
+    if not (is_minimised or is_bounded):
+        return usual, keys
+
+    mutation = {name: value for name, value in keys.get("ga", {}).items() if name in _MUTATION_KEYS}
+    if isinstance(controller.encoding, Weights):
+        mutation["mutation"] = PRUNING
+    for kind in ("ga", "nsga2"):
+        keys[kind] = mutation | keys.get(kind, {})
+    is_traded = objectives.combine in (None, PARETO) and len(sought(objectives)) > 1
+    return "nsga2" if is_minimised and is_traded else "ga", keys
