@@ -87,7 +87,7 @@ def exercise(core, seed):
 
     ticks = spikes(core, seed)
     stimuli = ticks + swaps(core.state_words)
-    for count in (core.state_words + 2, core.neurons // 2, core.state_words):
+    for count in (core.state_words + 2, core.neurons // 2, core.state_words - 1, core.state_words):
         stimuli += [draw.getrandbits(core.stimulus_bits - 1) for _ in range(2)] + swaps(count)
     # No configuration leaves a clean state for the next.
     return as_rows(stimuli + ticks[-3:], core.stimulus_bits)
