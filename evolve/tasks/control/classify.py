@@ -16,7 +16,7 @@ from .table_split import check_learnable, split
 from .task import ControlTask
 
 _USUAL_SHARE, _USUAL_THRESHOLD = 0.3, 12
-_USUAL_NEURONS = {"kind": "spiking", "weight_bits": 4}
+_USUAL_NEURONS = {"kind": "spiking", "weight_bits": 4, "hidden": 0}
 
 
 class ClassifySettings(Section, frozen=True):
@@ -56,7 +56,7 @@ class ClassifyTask(ControlTask):
             held_out = read_table(Path(settings.test), settings.label, like=table)
             if path.samefile(settings.test):
                 raise InputError("classify.test is the training file; name another, or drop it")
-        # Other neurons and weights have thresholds of another scale.
+        # Other neurons, weights and layers need thresholds of another scale.
         given = self.experiment.controller
         is_usual = all(given.get(key, usual) == usual for key, usual in _USUAL_NEURONS.items())
         threshold = _USUAL_THRESHOLD if is_usual else None

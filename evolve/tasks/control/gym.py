@@ -48,8 +48,8 @@ class GymTask(ControlTask):
             if low >= high:
                 raise InputError(f"gym.ranges[{place}] is {[low, high]}; write [least, most]")
         ports = Ports(
-            sensors=tuple(f"observation {place}" for place in range(len(settings.ranges))),
-            motors=tuple(f"action {place}" for place in range(settings.motors)),
+            sensors=tuple(f"observation[{place}]" for place in range(len(settings.ranges))),
+            motors=tuple(f"action[{place}]" for place in range(settings.motors)),
             choices=bool(settings.choices),
             ranges=tuple(settings.ranges),
         )
