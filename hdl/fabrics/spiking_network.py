@@ -21,7 +21,7 @@ def read_field(words: NDArray[np.uint64], field: data.Field) -> Whole:
 
 
 def place_field(values: NDArray[np.integer], field: data.Field) -> NDArray[np.uint64]:
-    return np.asarray(values.astype(np.int64) & (1 << field.width) - 1, np.uint64) << field.offset
+    return np.asarray((values.astype(np.int64) & (1 << field.width) - 1) << field.offset, np.uint64)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

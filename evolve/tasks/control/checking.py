@@ -20,7 +20,7 @@ _STANDARD_ERRORS, _LEAST_TRIALS, _ROUNDING = 5, 100, 1e-9
 def compare_with_model(
     problem: ControlProblem, genes: Genomes, stage: int, backend: Backend | None, seed: int
 ) -> tuple[int, str]:
-    """Play the same trials on both. Return the steps, and the first difference if there is one."""
+    """Play the same trials on both. Return all episodes' steps, and any first difference."""
     scenario, motors = problem.scenario, problem.scenario.ports.motors
     seeds = _seeds(problem, seed, scenario.checked_trials)
     fields = [RecordedField(problem.controller, genes, each) for each in (backend, None)]
@@ -28,17 +28,18 @@ def compare_with_model(
         scenario.score(field, np.zeros(len(seeds), np.intp), seeds, stage) for field in fields
     ]
     shown, modelled = ([a for each in f.recordings for a in each.actions] for f in fields)
+    steps = sum(each.episode_steps for each in fields[0].recordings)
     for step, (actions, expected) in enumerate(itertools.zip_longest(shown, modelled)):
         if np.shape(actions) != np.shape(expected):
-            return step, f"at step {step} the episodes end otherwise than on the model"
+            return steps, f"at step {step} the episodes end otherwise than on the model"
         for episode, motor in np.argwhere(actions != expected):
-            return step, (
+            return steps, (
                 f"at step {step} of episode {episode}, {motors[motor]} is "
                 f"{actions[episode, motor]:g}, but the model has {expected[episode, motor]:g}"
             )
     are_alike = np.array_equal(scores[0], scores[1], equal_nan=True)
     are_alike &= np.array_equal(fields[0].tallies(), fields[1].tallies())
-    return len(shown), "" if are_alike else "the same actions score otherwise than on the model"
+    return steps, "" if are_alike else "the same actions score otherwise than on the model"
 
 
 def compare_with_run(

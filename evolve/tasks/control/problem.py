@@ -61,14 +61,16 @@ class RecordedField(Field):
 
 class Recorder(Drivers):
     def __init__(self, drivers: Drivers, seed: int) -> None:
-        self._drivers, self.seed = drivers, seed
+        self._drivers, self.seed, self.episode_steps = drivers, seed, 0
         self.senses: list[Values] = []
         self.actions: list[Values] = []
 
     def step(self, senses: Values, running: Flags) -> Values:
         actions = self._drivers.step(senses, running)
         if len(self.actions) < _MOST_STEPS_RECORDED:
-            self.senses += [senses[0].copy()] * bool(running[0])
+            if running[0]:
+                self.senses.append(senses[0].copy())
+            self.episode_steps += int(running.sum())
             self.actions.append(actions * running[:, None])
         return actions
 

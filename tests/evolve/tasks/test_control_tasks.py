@@ -54,10 +54,10 @@ def test_check_names_the_step_at_which_a_backend_acts_otherwise(cli, monkeypatch
 
 def test_check_notices_figures_that_the_genome_does_not_earn(cli):
     loss = course(cli(f"{SORTING} --evals 300 --run-dir a"))["metrics"]["loss"]
-    assert cli("check a --backend fast").status == 0
-    result = Path("a/result.json")
-    result.write_text(result.read_text().replace(repr(loss), repr(loss / 2)))
-    assert cli("check a --backend fast").status == 1
+    assert check_with(cli) == 0
+    assert check_with(cli, loss=loss * 0.999) == 1
+    # Each training row is an episode of one step.
+    assert evohw.load("a").check("fast")[0].vectors == 168
 
 
 def check_with(cli, **figures):
