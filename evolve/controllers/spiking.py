@@ -96,8 +96,8 @@ class SpikingController(CodedController):
         if extension == ".v":
             from ...hdl.fabrics.spiking_export import spiking_verilog
 
-            notes = "".join(f"// {ascii(line)[1:-1]}\n" for line in self.coding.describe())
-            return notes + spiking_verilog(self.fabric, networks.pack()[0], plain_name(path.stem))
+            name, notes = plain_name(path.stem), self.coding.describe()
+            return spiking_verilog(self.fabric, networks.pack()[0], name, notes)
         return super().render(genome, path)
 
 

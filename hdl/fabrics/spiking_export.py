@@ -8,6 +8,7 @@ import numpy as np
 from amaranth.utils import bits_for
 from numpy.typing import NDArray
 
+from ..netlist.writers.names import quote_for_comment
 from ..netlist.writers.verilog_ports import identifier, verilog_interface
 from .spiking import OLDEST, SpikingCore
 from .spiking_network import NEURON_FIELDS, Networks
@@ -18,10 +19,12 @@ _PORTS = ("clk", "reset", "step", "spikes", "fired", "dropped", "unused")
 _ARBITER_NAMES = ("asking", "taken", "turn", "next_turn", "served", "refused", "lap", "source")
 
 
-def spiking_verilog(core: SpikingCore, config: NDArray[np.uint8], name: str = "network") -> str:
+def spiking_verilog(
+    core: SpikingCore, config: NDArray[np.uint8], name: str = "network", notes: Iterable[str] = ()
+) -> str:
     """Return a module with the inputs clk, reset, step and spikes, and the output fired.
 
-    A core whose queue can overflow also has the output dropped.
+    A core whose queue can overflow also has the output dropped. ``notes`` become comments.
     """
     circuit = _Circuit(Networks.unpack(core, np.asarray(config, np.uint8).reshape(1, -1)))
     sheet, read = circuit.sheet, circuit.sheet.prune(circuit.fires)
@@ -45,6 +48,7 @@ def spiking_verilog(core: SpikingCore, config: NDArray[np.uint8], name: str = "n
     lines = [
         f"// Written by evohw: a network for {core}.",
         "// After a step, the outputs tell of that tick. Names that start with n3 are neuron 3's.",
+        *(f"// {quote_for_comment(note)[1:-1]}" for note in notes),
         f"module {identifier(verilog_interface(name, declared, []).module)} (",
         "  input wire clk,",
         "  input wire reset,  // Synchronous. It must come before the first step.",

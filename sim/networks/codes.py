@@ -97,7 +97,7 @@ class Coding:
         full = self.full_rate * self.ticks * self.pool
         return [
             f"One step is {self.ticks} ticks. Reset before each episode or row, not between steps.",
-            "A level is linear in its sensor, stops at 0 and 1, and is rounded to 1/65536.",
+            "A level is linear in its sensor, stops at 0 and 1, and is rounded to 65,536ths.",
             *_SPIKES_IN[self.code_in],
             f"A pool is {self.pool} of the neurons, in their order. Its strength in a step is",
             _STRENGTH[self.code_out].format(full=full, pool=self.pool),

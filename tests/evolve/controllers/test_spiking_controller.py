@@ -138,6 +138,15 @@ def test_following_the_comments_of_the_verilog_gives_the_same_actions(gain):
     assert len(seen) > 3
 
 
+def test_names_in_the_verilog_cannot_end_a_comment_or_pass_for_a_pragma():
+    ports = replace(PORTS, sensors=("a\nb */", "/* synthesis translate_off */", "`include"))
+    controller = SpikingController(ports, SpikingSettings())
+    (genome,) = controller.encoding.sample(1, np.random.default_rng(0))
+    notes = controller.render(genome, Path("net.v")).partition("module net")[0].splitlines()
+    assert all(line.startswith("// ") for line in notes)
+    assert not re.search(r"[`/]|synthesis|translate_", "".join(line[3:] for line in notes))
+
+
 def test_a_mask_of_other_episodes_never_reaches_a_kernel(monkeypatch):
     controller = controller_of({})
     genomes = controller.encoding.sample(1, np.random.default_rng(1))
