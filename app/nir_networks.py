@@ -14,8 +14,11 @@ from .base.errors import InputError, suggest
 from .base.files import write_atomically
 from .evolve.backends import MODEL, BackendOptions, BackendPool, check_port
 from .evolve.genome import GENOME_FILES, Genome
+from .hdl.fabrics.spiking import SpikingCore
 from .hdl.fabrics.spiking_network import Networks
-from .sim.backend import Backend, byte_length
+from .hdl.netlist.readers.lines import count
+from .hdl.netlist.writers.names import plain_name
+from .sim.backend import byte_length
 from .sim.networks.nir_file import read_graph
 from .sim.networks.nir_graph import RealNetwork, Spikes, stepped
 from .sim.networks.nir_import import Quantised, quantise
@@ -44,6 +47,20 @@ class ImportedNetwork:
     def genome(self) -> Genome:
         return Genome.from_config(self.networks.core, self.networks.pack()[0])
 
+    def places(self) -> dict[str, str]:
+        """Say where on the core each node is, and which of its neurons are the outputs."""
+        real, lines = self.real, {}
+        for name, own in real.inputs.items():
+            lines[repr(name)] = f"inputs {own.start} to {own.stop - 1}"
+        for layer in real.layers:
+            own, lag = layer.neurons, f", {count(layer.depth, 'tick')} behind the graph"
+            lines[repr(layer.name)] = f"neurons {own.start} to {own.stop - 1}" + lag * (
+                layer.depth > 0
+            )
+        runs = np.split(real.outputs, np.flatnonzero(np.diff(real.outputs) != 1) + 1)
+        spans = (f"{run[0]}" + f" to {run[-1]}" * (len(run) > 1) for run in runs)
+        return lines | {"outputs": f"neurons {', '.join(spans)}"}
+
     def summary(self) -> dict[str, Any]:
         """Return the result as plain data, as ``--json`` prints it."""
         real, core = self.real, self.networks.core
@@ -69,10 +86,9 @@ class ImportedNetwork:
             if path.suffix.lower() == ".v":
                 from .hdl.fabrics.spiking_export import spiking_verilog
 
-                networks = self.networks
-                write_atomically(
-                    path, spiking_verilog(networks.core, networks.pack()[0], path.stem)
-                )
+                core, (config,) = self.networks.core, self.networks.pack()
+                notes = [f"{name}: {place}" for name, place in self.places().items()]
+                write_atomically(path, spiking_verilog(core, config, plain_name(path.stem), notes))
             else:
                 write_atomically(path, GENOME_FILES[path.suffix.lower()](self.genome))
 
@@ -116,7 +132,7 @@ def import_nir(
     shape = len(_RATES), _TICKS, real.input_count
     spikes = np.random.default_rng(seed).random(shape) < _RATES[:, None, None]
     with BackendPool(backend, options) as pool:
-        fired = _on_core(pool[quantised.networks.core], quantised, spikes)
+        fired = _on_core(pool, quantised, spikes)
     agreement = _agreement(real.run(spikes)[..., real.outputs], fired[..., real.outputs])
     imported = ImportedNetwork(
         real=real, quantised=quantised, dt=dt, backend=backend, agreement=agreement
@@ -135,10 +151,13 @@ def _checked(outputs: Sequence[str | os.PathLike[str]]) -> list[Path]:
     return paths
 
 
-def _on_core(backend: Backend, quantised: Quantised, spikes: Spikes) -> Spikes:
+def _on_core(pool: BackendPool, quantised: Quantised, spikes: Spikes) -> Spikes:
     """Return (trials, ticks, the graph's neurons), with each neuron's lag taken out."""
     networks, lags = quantised.networks, quantised.lags
-    trials, ticks, inputs = spikes.shape
+    held = pool.board.fabric if pool.board else None
+    if isinstance(held, SpikingCore) and held.holds(networks.core):
+        networks = networks.moved_to(held)
+    backend, (trials, ticks, inputs) = pool[networks.core], spikes.shape
     bits = np.zeros((trials, ticks + lags.max(), 8 * byte_length(networks.core.stimulus_bits)), "?")
     bits[:, :ticks, :inputs] = spikes
     configs, stimuli = networks.pack(), np.packbits(bits, 2, bitorder="little")

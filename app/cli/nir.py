@@ -28,13 +28,10 @@ def _nir(options: Namespace, console: Console) -> int:
     del given["action"], given["json"]
     if options.port:
         given.setdefault("backend", "board")
-    facts = evohw.import_nir(**given).summary()
+    imported = evohw.import_nir(**given)
+    facts = imported.summary()
     lines = {"core": facts["core"] + f"; {facts['relays']} of them relay" * bool(facts["relays"])}
-    for name, (first, last) in facts["inputs"].items():
-        lines[repr(name)] = f"inputs {first} to {last}"
-    for name, layer in facts["layers"].items():
-        lag = f", {layer['lag']} tick{'s' * (layer['lag'] > 1)} behind the graph"
-        lines[repr(name)] = "neurons {} to {}".format(*layer["neurons"]) + lag * bool(layer["lag"])
+    lines |= imported.places()
     lines["errors"] = (
         "weights {weights:.2%} (rms), biases up to {biases:.2%} of the threshold, "
         "decays up to {decays:.2%} a tick"

@@ -7,8 +7,12 @@ import nir
 import numpy as np
 import pytest
 from nir_reference import chain, integrators, read_in_process, whole
+from support import need_tool
 
 from evohw.evolve.genome import restore_genome
+from evohw.hdl.fabrics.spiking import SpikingCore
+from evohw.host.virtual.chip import VirtualChip
+from evohw.host.virtual.terminal import VirtualBoard
 from evohw.sim.networks import nir_hdf5
 
 ONES, FIRST = np.ones(3), whole(np.random.default_rng(0), 3, 4)
@@ -24,8 +28,20 @@ def test_the_command_reports_and_writes(cli):
     genome = restore_genome(json.loads(Path("n.json").read_text()))
     assert (genome.fabric.neurons, genome.fabric.weight_bits) == (7, 4)
     assert Path("n.hex").read_text().strip() == genome.hex
-    assert "module n" in Path("n.v").read_text()
+    assert "// outputs: neurons 3 to 5\nmodule n" in Path("n.v").read_text()
     assert "neurons 3 to 5, 1 tick behind" in cli("nir net.nir --dt 1").out
+
+
+def test_a_board_with_a_larger_core_runs_the_network(cli):
+    need_tool("verilator")
+    nir.write("net.nir", GOOD)
+    command = "nir net.nir --dt 1 --weight-bits 4 --decay-bits 0 --json --potential-bits"
+    with VirtualBoard(VirtualChip(SpikingCore())) as board:
+        on_board, refusal = (cli(f"{command} {bits} --port", board.port) for bits in (8, 9))
+    assert on_board.json["agreement"] == cli(f"{command} 8").json["agreement"]
+    assert on_board.json["agreement"]["core_spikes"] > 0
+    assert (refusal.status, refusal.err.count("\n")) == (2, 1)
+    assert "--fabric kind=spiking" in refusal.err
 
 
 def test_silence_is_not_called_agreement(cli):
