@@ -16,7 +16,7 @@ _BLUE, _RED, _INK, _GREY = "#0072b2", "#d55e00", "#1c2430", "#76818f"
 _FONT, _LINE, _MARGIN = 12, 13, 10
 # Past these, lines are a tangle, and a matrix reads better.
 _MOST_LINKS, _MOST_IN_A_COLUMN = 160, 32
-_PITCH, _SPAN, _WIDEST = 24, 280, 800
+_PITCH, _SPAN, _WIDEST, _STRIPS = 24, 280, 800, 3
 
 
 def draw_network(
@@ -38,7 +38,7 @@ def draw_network(
     if np.count_nonzero(table) > _MOST_LINKS or max(map(len, names)) > _MOST_IN_A_COLUMN:
         svg = _matrix(*names, table / (largest or 1), f"the deepest colour is {largest:.3g}")
     else:
-        key = f"the widest line is {largest:.3g}. Dark neurons drive motors"
+        key = f"the widest line is {largest:.3g}. Dark neurons are the outputs"
         svg = _diagram(*names, table / (largest or 1), outputs, key)
     return Drawing("The network", svg)
 
@@ -58,6 +58,10 @@ def draw_raster(names: Sequence[str], spikes: ArrayLike, inputs: int) -> Exhibit
     if pitch > _LINE:
         pixels = pixels.repeat(7, 0)
         pixels[::7] = pixels[6::7] = 255
+    if width >= _STRIPS * len(starts):
+        # Spikes in ticks that follow each other would run into one bar.
+        pixels = pixels.repeat(_STRIPS, 1)
+        pixels[:, np.arange(pixels.shape[1]) % _STRIPS != _STRIPS // 2] = 255
     parts = [
         _image(pixels, left, _MARGIN, width, bottom - _MARGIN),
         *_row_labels(names, left, _MARGIN, pitch),

@@ -41,7 +41,13 @@ def test_a_large_network_is_a_matrix():
 def test_a_raster_loses_no_spike(ticks, together):
     spikes = np.random.default_rng(0).random((ticks, 3)) < 0.3
     marked = (pixels(draw_raster([ODD, "a", "b"], spikes, 1))[3::7] < 255).any(2)
+    marked = marked[:, 1::3] if ticks <= 100 else marked
     assert np.array_equal(marked.T, spikes.reshape(-1, together, 3).any(1))
+
+
+def test_spikes_that_follow_each_other_can_be_counted():
+    row = (pixels(draw_raster(["a"], np.ones((16, 1), bool), 0))[3] < 255).any(1)
+    assert np.count_nonzero(np.diff(row, prepend=False) & row) == 16
 
 
 @pytest.mark.parametrize("rows", [3, 26, 57])
