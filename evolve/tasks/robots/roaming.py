@@ -36,8 +36,8 @@ class RoamingScenario(RobotScenario):
         maximise=["fitness", "success"], combine="priority", goals={"success": 0.95}
     )
     defaults: Mapping[str, Mapping[str, Any]] = {
-        "noise": {"trials": 8},
-        "search": {"kind": "ga", "tournament": 5, "crossover": "uniform", "rate": 0.01},
+        "noise": {"trials": 5},
+        "search": {"kind": "ga", "tournament": 8, "crossover": "uniform", "rate": 0.01},
         "controller": {
             "weight_bits": 1,
             "hidden": 6,

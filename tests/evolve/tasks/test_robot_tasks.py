@@ -74,7 +74,7 @@ def test_a_short_run_is_270_bits_and_repeats_on_any_jobs(tmp_path):
     keys = {"trial.seconds": 10, "noise.trials": 2, "noise.fresh": 10}
     first, second = (
         evohw.run(
-            "spiking-robot", seed=3, evals=300, jobs=n, run_dir=tmp_path / str(n), settings=keys
+            "spiking-robot", seed=3, evals=480, jobs=n, run_dir=tmp_path / str(n), settings=keys
         )
         for n in (1, 2)
     )
