@@ -13,6 +13,8 @@ from .loop import Values, World
 
 Floats = NDArray[np.float64]
 _SURVEY_EPISODES, _SURVEY_STEPS, _OUTLIERS = 48, 200, 0.02
+# Ranges are stored in the experiment, whose numbers end at 1e100.
+_LARGEST = 1e99
 
 
 class GymWorld(World):
@@ -81,10 +83,10 @@ class GymWorld(World):
 
     def _finite(self, noun: str, values: Sequence[Any]) -> Floats:
         array = np.array(values, np.float64)
-        if not np.isfinite(array).all():
+        if not (is_fine := abs(array) < _LARGEST).all():
             raise InputError(
-                f"'{self._name}' gave {noun} of {array[~np.isfinite(array)][0]}; "
-                "mend the environment, so that it gives finite numbers"
+                f"'{self._name}' gave {noun} of {array[~is_fine][0]:g}; "
+                f"mend the environment, so that it gives finite numbers within {_LARGEST:g}"
             )
         return array
 

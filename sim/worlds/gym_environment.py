@@ -65,7 +65,7 @@ class Environment:
                 yield lent
         except (EvohwError, MemoryError):
             raise
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             raise InputError(f"'{self.name}' failed: {describe_exception(error)}") from error
         self._idle.extend(lent)
 

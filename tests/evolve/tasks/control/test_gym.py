@@ -136,6 +136,7 @@ BOX, TWO = spaces.Box(-1, 1, (2,)), spaces.Discrete(2)
         ((BOX, spaces.MultiDiscrete([2, 2])), "the actions are MultiDiscrete"),
         ((BOX, spaces.Box(0, np.inf, (1,))), "a bounded Box"),
         ((BOX, TWO, [0, np.nan]), "gave an observation of nan"),
+        ((BOX, TWO, [0, -1e308]), "gave an observation of -1e.308"),
         ((BOX, TWO, None, np.inf), "gave a reward of inf"),
         ((BOX, TWO, [0, 0, 0]), r"shape \(3,\), but 2 numbers"),
     ],
@@ -143,6 +144,14 @@ BOX, TWO = spaces.Box(-1, 1, (2,)), spaces.Discrete(2)
 def test_an_environment_that_cannot_be_played_is_refused(scripted, arguments, message):
     with pytest.raises(InputError, match=message):
         survey(scripted(*arguments))
+
+
+def test_an_environment_that_exits_does_not_pass_for_a_solved_run(cli, monkeypatch):
+    cart = "gymnasium.envs.classic_control.cartpole.CartPoleEnv"
+    monkeypatch.setattr(f"{cart}.step", lambda *_: sys.exit(0))
+    answer = cli("run gym --evals 100")
+    assert (answer.status, answer.err.count("\n")) == (2, 1)
+    assert "SystemExit" in answer.err
 
 
 @pytest.mark.parametrize(
