@@ -107,6 +107,16 @@ class Result:
         write_report(self, target, None if figures is None else Path(figures))
         return target
 
+    def predict(self, rows: Any) -> list[str]:
+        """Return the class that a run of ``classify`` gives each row of a CSV file or an array."""
+        from .evolve.tasks.control.classify import ClassifyTask
+
+        if self.experiment.task != "classify" or not isinstance(self.task, ClassifyTask):
+            raise InputError(
+                f"a result of '{self.experiment.task}' is no classifier; name a run of classify"
+            )
+        return self.task.predict(self.genome, rows)
+
     def component(self) -> Circuit:
         """Return the solution as a new Amaranth component. A design with registers is refused."""
         self._need_solution("it has no component")

@@ -8,7 +8,19 @@ from collections.abc import Sequence
 from typing import Any
 
 from ..base.errors import EvohwError
-from . import analog, automata, board, check, doctor, listing, nir, reporting, search, verify
+from . import (
+    analog,
+    automata,
+    board,
+    check,
+    doctor,
+    listing,
+    nir,
+    predict,
+    reporting,
+    search,
+    verify,
+)
 from .console import Console
 from .parser import EXIT_STATUS, Parser
 
@@ -30,7 +42,8 @@ def build_parser() -> argparse.ArgumentParser:
         "--version", action=_Version, nargs=0, default=argparse.SUPPRESS, help="print the version"
     )
     commands = parser.add_subparsers(metavar="COMMAND", required=True)
-    for module in (search, listing, check, verify, reporting, board, analog, automata, nir, doctor):
+    of_runs = search, listing, check, verify, reporting, predict
+    for module in (*of_runs, board, analog, automata, nir, doctor):
         module.add_to(commands)
     return parser
 

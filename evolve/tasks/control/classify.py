@@ -1,16 +1,22 @@
 """The task ``classify``: the rows of a CSV file, with some held out."""
 
+import os
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
+import numpy as np
 from msgspec import Meta, field
+from numpy.typing import NDArray
 
 from ....base.errors import InputError
 from ....base.files import read_bytes, write_atomically
 from ...experiment import with_paths
+from ...genome import AnyGenome
 from ...settings import Experiment, Section, Seed
 from .classify_scenario import ClassifyScenario
+from .problem import Field
 from .settings import ControlExperiment
+from .table_cells import tidy
 from .table_file import MOST_BYTES, read_table
 from .table_split import check_learnable, split
 from .task import ControlTask
@@ -40,6 +46,7 @@ class ClassifyExperiment(ControlExperiment, frozen=True, kw_only=True):
 class ClassifyTask(ControlTask):
     Settings = ClassifyExperiment
     experiment: ClassifyExperiment
+    scenario: ClassifyScenario
 
     def pose(self) -> ClassifyScenario:
         settings = self.experiment.classify
@@ -50,6 +57,7 @@ class ClassifyTask(ControlTask):
         ignore = [settings.ignore] if isinstance(settings.ignore, str) else settings.ignore
         table = read_table(path := Path(settings.file), settings.label, ignore)
         check_learnable(table, path)
+        self._names = table._replace(values=np.empty((0, 0)))
         if settings.test is None:
             table, held_out = split(table, settings.held_out or _USUAL_SHARE, settings.split, path)
         else:
@@ -62,6 +70,15 @@ class ClassifyTask(ControlTask):
         threshold = _USUAL_THRESHOLD if is_usual else None
         return ClassifyScenario(table, held_out, settings.batch, threshold=threshold)
 
+    def predict(self, genome: AnyGenome, rows: Any) -> list[str]:
+        """Return the class of each row of a CSV file, or of an array with the table's columns."""
+        if isinstance(rows, str | os.PathLike):
+            values = read_table(Path(rows), None, like=self._names).values
+        else:
+            values = _checked(rows, self._names.columns)
+        places = self.scenario.predict(Field(self.controller, self.genes(genome), None), values)
+        return [self._names.classes[place] for place in places.tolist()]
+
     def store(self, folder: Path) -> Experiment:
         (inputs := folder / "inputs").mkdir(exist_ok=True)
 
@@ -71,3 +88,16 @@ class ClassifyTask(ControlTask):
             return f"inputs/{name}"
 
         return with_paths(self.experiment, copy_of)
+
+
+def _checked(rows: Any, columns: tuple[str, ...]) -> NDArray[np.float64]:
+    """A data frame has names, and another order of them would go unnoticed."""
+    wrong = InputError(f"each row must have a finite number for, in turn, {', '.join(columns)}")
+    try:
+        values = np.asarray(rows, np.float64)
+    except (TypeError, ValueError) as error:
+        raise wrong from error
+    names = tuple(tidy(str(name)) for name in getattr(rows, "columns", columns))
+    if values.shape[1:] != (len(columns),) or names != columns or not np.isfinite(values).all():
+        raise wrong
+    return values

@@ -39,8 +39,7 @@ class ClassifyScenario(Scenario):
             sensors=training.columns, motors=training.classes, choices=True, ranges=ranges
         )
         self._training, self._held_out = (
-            (((rows.values - low) / (high - low)).clip(0, 1).astype(np.float32), rows.labels)
-            for rows in (training, held_out)
+            (self._sensed(rows.values), rows.labels) for rows in (training, held_out)
         )
         self.is_noisy, self._batch = len(values) > batch, min(batch, len(values))
         # With a line for each half of a column, one neuron can answer to its middle values.
@@ -68,6 +67,10 @@ class ClassifyScenario(Scenario):
                 scores[some, column] = values.reshape(-1, self._batch).mean(axis=1)
         return scores
 
+    def predict(self, entrant: Entrants, values: NDArray[np.float64]) -> NDArray[np.intp]:
+        """Return each row's place among the classes."""
+        return self._classes_of(entrant, self._sensed(values))
+
     def judge(self, entrant: Entrants, seed: int) -> dict[str, Any]:
         table = self._confusion(entrant)
         rows = int(table.sum())
@@ -83,6 +86,10 @@ class ClassifyScenario(Scenario):
     def _episodes_at_once(self) -> int:
         return min(_EPISODES_AT_ONCE, _SENSES_AT_ONCE // len(self.ports.sensors))
 
+    def _sensed(self, values: NDArray[np.float64]) -> Values:
+        low, high = np.array(self.ports.ranges).T
+        return np.asarray((values.clip(low, high) - low) / (high - low), np.float32)
+
     def _draw(self, seed: int) -> NDArray[np.int64]:
         if not self.is_noisy:
             return np.arange(self._batch)
@@ -92,15 +99,18 @@ class ClassifyScenario(Scenario):
         self, entrants: Entrants, owners: Owners, senses: Values, rows: NDArray[np.int64]
     ) -> Values:
         motors = np.empty((len(rows), len(self.ports.motors)), np.float32)
-        for first in range(0, len(rows), self._episodes_at_once):
-            some = slice(first, first + self._episodes_at_once)
+        step = min(self._episodes_at_once, entrants.room)
+        for some in (slice(first, first + step) for first in range(0, len(rows), step)):
             # One seed for all, so that a row's class depends on its values alone.
             drivers = entrants.drivers(owners[some], np.zeros(len(rows[some]), np.int64))
             motors[some] = drivers.step(senses[rows[some]], np.ones(len(rows[some]), np.bool_))
         return motors
 
+    def _classes_of(self, entrant: Entrants, senses: Values) -> NDArray[np.intp]:
+        rows = np.arange(len(senses))
+        return np.asarray(self._respond(entrant, np.zeros_like(rows), senses, rows).argmax(axis=1))
+
     def _confusion(self, entrant: Entrants) -> NDArray[np.intp]:
         (senses, labels), classes = self._held_out, len(self.ports.motors)
-        motors = self._respond(entrant, np.zeros_like(labels), senses, np.arange(len(labels)))
-        pairs = labels * classes + motors.argmax(axis=1)
+        pairs = labels * classes + self._classes_of(entrant, senses)
         return np.bincount(pairs, minlength=classes**2).reshape(classes, classes)

@@ -30,12 +30,16 @@ class LabelledRows(NamedTuple):
 
 
 def read_table(
-    path: Path, label: str, ignore: Sequence[str] = (), *, like: LabelledRows | None = None
+    path: Path, label: str | None, ignore: Sequence[str] = (), *, like: LabelledRows | None = None
 ) -> LabelledRows:
-    """A file that is ``like`` another gives that one's columns and classes, in that one's order."""
+    """A file that is ``like`` another gives that one's columns and classes, in that one's order.
+
+    Such a file needs no ``label``, and then gives no labels.
+    """
     text = read_text(path, limit_bytes=MOST_BYTES)
-    delimiter, header = _find_header(text, label, path)
-    target, *places = _choose_columns(header, label, ignore, like, path)
+    needed = [label] * (label is not None) + list(like.columns if like else ())
+    delimiter, header = _find_header(text, str(needed[0]), bool(like) and len(needed) == 1, path)
+    target, places = _choose_columns(header, label, ignore, like, path)
     names = tuple(tidy(header.cells[place].lstrip("#")) or "#" for place in places)
     numbers, labels = NumberReader(names, path), LabelReader(like.classes if like else (), path)
     rows = _rows_below(header, split_rows(split_lines(text), delimiter, path), path)
@@ -46,7 +50,8 @@ def read_table(
             raise InputError(f"a table may have {MOST_ROWS:,} rows; keep a sample of them", path)
         columns = list(zip(*cells, strict=True))
         blocks.append(numbers.read([columns[place] for place in places], some_lines))
-        codes += labels.read(columns[target], some_lines)
+        if target is not None:
+            codes += labels.read(columns[target], some_lines)
         lines += some_lines
     if not lines:
         raise InputError("there are no rows below the names of the columns", path, header.line)
@@ -64,13 +69,13 @@ def _filled(cells: list[str]) -> int:
     return sum(map(bool, map(str.strip, cells)))
 
 
-def _find_header(text: str, label: str, path: Path) -> tuple[str, Row]:
+def _find_header(text: str, label: str, may_be_alone: bool, path: Path) -> tuple[str, Row]:
     """It is the widest row that names the label. For a message, the widest without numbers does."""
     top = [line[: 1 << 16] for line in itertools.islice(split_lines(text), _LINES_SEARCHED)]
     found = []
     for delimiter in _DELIMITERS:
         for line, cells in split_rows(top, delimiter, path):
-            is_named = _filled(cells) > 1 and _key(label) in map(_key, cells)
+            is_named = (may_be_alone or _filled(cells) > 1) and _key(label) in map(_key, cells)
             words = sum(bool(re.match(r"\s*[^\W\d]", cell)) for cell in cells)
             merit = is_named, _filled(cells) if is_named else 2 * words - _filled(cells), -line
             found.append((merit, delimiter, Row(line, cells)))
@@ -87,8 +92,8 @@ def _find_header(text: str, label: str, path: Path) -> tuple[str, Row]:
 
 
 def _choose_columns(
-    header: Row, label: str, ignore: Sequence[str], like: LabelledRows | None, path: Path
-) -> list[int]:
+    header: Row, label: str | None, ignore: Sequence[str], like: LabelledRows | None, path: Path
+) -> tuple[int | None, list[int]]:
     """Return the label's place, and then those of the columns to read."""
     keys = [_key(name) for name in header.cells]
 
@@ -104,9 +109,9 @@ def _choose_columns(
             raise InputError(f"{cause}; {remedy}", path, header.line)
         return places[0]
 
-    target = place_of(label, "classify.label names")
+    target = None if label is None else place_of(label, "classify.label names")
     if like:
-        return [target, *(place_of(name, "the training rows have") for name in like.columns)]
+        return target, [place_of(name, "the training rows have") for name in like.columns]
     left_out = {target, *(place_of(name, "classify.ignore names") for name in ignore)}
     places = [place for place, key in enumerate(keys) if key and place not in left_out]
     if not 1 <= len(places) <= MOST_COLUMNS:
@@ -115,7 +120,7 @@ def _choose_columns(
             path,
             header.line,
         )
-    return [target, *(place_of(header.cells[place].strip(), "") for place in places)]
+    return target, [place_of(header.cells[place].strip(), "") for place in places]
 
 
 def _rows_below(
