@@ -13,7 +13,7 @@ from ...sim.backend import Backend
 from ...sim.worlds.loop import Drivers, Ports, Values
 from ..exhibits import Exhibit
 from ..genome import GENOME_FILES, AnyGenome, ValueGenome
-from ..genomes.encoding import Encoding, Genomes
+from ..genomes.encoding import Encoding, Floats, Genomes
 from ..settings import Section
 
 
@@ -57,6 +57,10 @@ class Controller(ABC):
     @abstractmethod
     def exhibits(self, genome: Genomes, senses: Values, seed: int) -> list[Exhibit]:
         """Draw a genome, and what it does with the (steps, sensors) of one episode."""
+
+    def bodies(self, genomes: Genomes) -> Floats:
+        """Return the genes that a scenario's ``body`` has in each genome."""
+        return np.zeros((len(genomes), 0))
 
     def runs_on(self, fabric: Fabric) -> bool:
         return fabric == self.fabric

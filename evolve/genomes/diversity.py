@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from .chromosomes import Embodied
 from .encoding import Encoding, Genomes
 from .sequences import Sequences
 from .vectors import Reals
@@ -10,11 +11,15 @@ _BINS, _MOST_COMPARED = 16, 512
 
 
 def diversity_names(encoding: Encoding) -> list[str]:
+    if isinstance(encoding, Embodied):
+        return diversity_names(encoding.brain)
     return ["pair_diversity", "entropy", *["distinct"] * isinstance(encoding, Sequences)]
 
 
 def measure_diversity(encoding: Encoding, genomes: Genomes) -> list[float]:
     """Return the sum of the distances of all pairs, and the sum of the entropies of all loci."""
+    if isinstance(encoding, Embodied):
+        return measure_diversity(encoding.brain, encoding.brains(genomes))
     count, symbols = len(genomes), genomes
     if isinstance(encoding, Reals):
         symbols = np.minimum(encoding.scaled(genomes) * _BINS, _BINS - 1).astype(np.uint8)

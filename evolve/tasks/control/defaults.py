@@ -5,8 +5,9 @@ from typing import Any
 
 from ...controllers import CONTROLLERS
 from ...controllers.controller import Controller
+from ...controllers.embodied import EmbodiedController
 from ...experiment import convert_section
-from ...genomes.weights import PRUNING, Weights
+from ...genomes.weights import PRUNING
 from ...search import SEARCHES
 from ...search.objectives import sought
 from ...search.ranking import PARETO
@@ -26,7 +27,10 @@ def make_controller(scenario: Scenario, given: Mapping[str, Any]) -> tuple[str, 
     known = controller_type.Settings.__struct_fields__
     keys = {name: value for name, value in usual.items() if name in known} | keys
     settings = convert_section("controller", keys, controller_type.Settings)
-    return kind, controller_type(scenario.ports, settings)
+    controller = controller_type(scenario.ports, settings)
+    if scenario.body:
+        return kind, EmbodiedController(controller, scenario.body, scenario.describe_body)
+    return kind, controller
 
 
 def choose_search(
@@ -38,6 +42,8 @@ def choose_search(
     """
     usual = controller.usual_search
     keys = {kind: dict(own) for kind, own in controller.search_defaults.items()}
+    if usual and not controller.insists and not SEARCHES.load(usual).suits(controller.encoding):
+        usual = "ga"
     if controller.insists:
         return usual, keys
 
@@ -52,7 +58,7 @@ def choose_search(
         return usual, keys
 
     mutation = {name: value for name, value in keys.get("ga", {}).items() if name in _MUTATION_KEYS}
-    if isinstance(controller.encoding, Weights):
+    if PRUNING in controller.encoding.mutations:
         mutation["mutation"] = PRUNING
     for kind in ("ga", "nsga2"):
         keys[kind] = mutation | keys.get(kind, {})

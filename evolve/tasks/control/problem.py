@@ -28,7 +28,7 @@ class Field:
 
     def __init__(self, controller: Controller, genomes: Genomes, backend: Backend | None) -> None:
         self._controller, self._genomes, self._backend = controller, genomes, backend
-        self.room = controller.room
+        self.room, self.bodies = controller.room, controller.bodies(genomes)
         self._tallies: list[tuple[Owners, NDArray[np.float64]]] = []
 
     def __len__(self) -> int:

@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 
 from ....sim.worlds.loop import Drivers, Ports
 from ...exhibits import Exhibit
+from ...genomes.encoding import Floats
+from ...genomes.vectors import Reals
 from ...settings import ObjectiveSettings
 
 Seeds = NDArray[np.int64]
@@ -19,6 +21,8 @@ class Entrants(Protocol):
     """Some genomes, ready to drive on the run's backend. ``room`` is their controller's."""
 
     room: int
+    # A row for each genome, of the genes of the scenario's ``body``.
+    bodies: Floats
 
     def __len__(self) -> int: ...
 
@@ -31,12 +35,14 @@ class Scenario(ABC):
 
     ``defaults`` has the keys of an experiment that suit it, by section, such as ``noise``,
     ``search`` or ``controller``. Those of ``search`` are for its ``kind`` alone.
+    A ``body`` is a second chromosome, which evolves beside any controller's.
     """
 
     ports: Ports
     measures: tuple[str, ...]
     objectives: ObjectiveSettings
     defaults: Mapping[str, Mapping[str, Any]] = {}
+    body: Reals | None = None
     stages = 1
     is_noisy, is_foreign, needs_margin = True, False, False
     # The search's time if it has no budget, and the episodes that `check` plays on a backend.
@@ -50,6 +56,10 @@ class Scenario(ABC):
 
         Threads call this at the same time. Without noise, each genome has one trial, of seed 0.
         """
+
+    def describe_body(self, genes: Floats) -> dict[str, Any]:
+        """Return a body's genes by name, as the result and exports give them."""
+        return {f"body{place}": gene for place, gene in enumerate(genes.tolist())}
 
     def judge(self, entrant: Entrants, seed: int) -> dict[str, Any]:
         """Return further metrics of the run's result, which no search ever sees."""
