@@ -73,10 +73,9 @@ def main(name: str, first: str, last: str, *keys: str) -> None:
         print(f"{run.seed}: {verdict}, {spent}; fresh: {figures}", flush=True)
         runs.append((outcome.solved, outcome.generations, run.seconds))
     solved, generations, seconds = np.transpose(runs)
-    print(
-        f"{solved.sum():.0f} of {len(runs)} solved; generations: median {np.median(generations):g}, "
-        f"most {generations.max():g}; CPU s: median {np.median(seconds):.1f}, most {seconds.max():.1f}"
-    )
+    print(f"{solved.sum():.0f} of {len(runs)} solved")
+    for what, values in (("generations", generations), ("CPU seconds", seconds)):
+        print(f"{what}: median {np.median(values):.3g}, most {values.max():.3g}")
 
 
 if __name__ == "__main__":
