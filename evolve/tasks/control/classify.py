@@ -21,7 +21,7 @@ from .table_file import MOST_BYTES, read_table
 from .table_split import check_learnable, split
 from .task import ControlTask
 
-_USUAL_SHARE, _USUAL_THRESHOLD = 0.3, 12
+_USUAL_SHARE = 0.3
 _USUAL_NEURONS = {"kind": "spiking", "weight_bits": 4, "hidden": 0}
 
 
@@ -64,11 +64,11 @@ class ClassifyTask(ControlTask):
             held_out = read_table(Path(settings.test), settings.label, like=table)
             if path.samefile(settings.test):
                 raise InputError("classify.test is the training file; name another, or drop it")
-        # Other neurons, weights and layers need thresholds of another scale.
+        # Other neurons, weights and layers need constants of another scale, and these go together.
         given = self.experiment.controller
         is_usual = all(given.get(key, usual) == usual for key, usual in _USUAL_NEURONS.items())
-        threshold = _USUAL_THRESHOLD if is_usual else None
-        return ClassifyScenario(table, held_out, settings.batch, threshold=threshold)
+        is_usual &= "threshold" not in given
+        return ClassifyScenario(table, held_out, settings.batch, is_usual=is_usual)
 
     def predict(self, genome: AnyGenome, rows: Any) -> list[str]:
         """Return the class of each row of a CSV file, or of an array with the table's columns."""

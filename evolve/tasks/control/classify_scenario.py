@@ -16,7 +16,7 @@ _EPISODES_AT_ONCE, _SENSES_AT_ONCE = 1 << 14, 1 << 21
 _DEVIATIONS = 2.0
 # How much the gap between two motors says about the odds of their classes.
 _SHARPNESS = 8.0
-_MOST_COLUMNS_SPLIT = 512
+_MOST_COLUMNS_SPLIT, _FEW_WEIGHTS, _FIRST_SYNAPSES = 512, 200, 3
 
 
 class ClassifyScenario(Scenario):
@@ -27,7 +27,7 @@ class ClassifyScenario(Scenario):
     seconds, checked_trials = 10.0, 1
 
     def __init__(
-        self, training: LabelledRows, held_out: LabelledRows, batch: int, *, threshold: int | None
+        self, training: LabelledRows, held_out: LabelledRows, batch: int, *, is_usual: bool
     ) -> None:
         values = training.values
         mean, reach = values.mean(axis=0), _DEVIATIONS * values.std(axis=0)
@@ -44,8 +44,9 @@ class ClassifyScenario(Scenario):
         self.is_noisy, self._batch = len(values) > batch, min(batch, len(values))
         # With a line for each half of a column, one neuron can answer to its middle values.
         is_split = len(ranges) <= _MOST_COLUMNS_SPLIT
-        network = {"hidden": 0, "recurrent": False, "negative": True}
-        network |= {"threshold": threshold} if threshold else {}
+        network: dict[str, Any] = {"hidden": 0, "recurrent": False, "negative": True}
+        if is_usual:
+            network |= _constants(len(ranges) * (1 + is_split), len(training.classes))
         self.defaults = {
             "controller": network | {"lines": 1 + is_split, "centred": is_split},
             "noise": {"fresh": 8} if self.is_noisy else {},
@@ -114,3 +115,13 @@ class ClassifyScenario(Scenario):
         (senses, labels), classes = self._held_out, len(self.ports.motors)
         pairs = labels * classes + self._classes_of(entrant, senses)
         return np.bincount(pairs, minlength=classes**2).reshape(classes, classes)
+
+
+def _constants(inputs: int, classes: int) -> dict[str, float]:
+    """Many random weights are noise, which a search soonest cures by silencing every neuron.
+
+    So a large network starts with few synapses, and its neurons idle at half their rate.
+    """
+    if inputs * classes <= _FEW_WEIGHTS:
+        return {"threshold": 12}
+    return {"threshold": 48, "bias": 24, "density": min(1.0, _FIRST_SYNAPSES / inputs)}

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from sklearn.datasets import load_wine
+from sklearn.datasets import load_digits, load_wine
 from sklearn.metrics import confusion_matrix
 
 import evohw
@@ -83,6 +83,11 @@ def test_neither_the_held_out_rows_nor_the_jobs_change_the_result(tmp_path, batc
     second = classify(tmp_path / "2", 600, 2, file=file, test=false, batch=batch)
     assert first.genome == second.genome
     assert second.metrics["held_out_accuracy"] < 0.3 < 0.8 < first.metrics["held_out_accuracy"]
+
+
+def test_a_wide_table_of_many_classes_is_learnt(tmp_path):
+    file = save(tmp_path / "a.csv", *load_digits(return_X_y=True))
+    assert classify(tmp_path / "r", 3000, file=file, batch=64).metrics["held_out_accuracy"] > 0.45
 
 
 def test_synapses_can_be_a_second_objective(cli):
