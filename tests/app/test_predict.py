@@ -52,6 +52,7 @@ def test_a_bad_file_gets_one_message(cli, trained, text, message):
     answer = cli("predict", str(trained.run), "new.csv")
     assert (answer.status, answer.err.count("\n")) == (2, 1)
     assert message in answer.err
+    assert "classify.ignore" not in answer.err
 
 
 class SwappedFrame(list):

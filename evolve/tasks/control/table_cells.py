@@ -22,8 +22,8 @@ _GAPS = ("", "na", "n/a", "#n/a", "nan", "null", "none", "?", "-")
 class NumberReader:
     """Decimals follow a point or a comma. A file must keep to one, and a comma must be clear."""
 
-    def __init__(self, names: Sequence[str], path: Path) -> None:
-        self._names, self._path = names, path
+    def __init__(self, names: Sequence[str], path: Path, *, may_ignore: bool) -> None:
+        self._names, self._path, self._may_ignore = names, path, may_ignore
         self._first: dict[str, tuple[int, str]] = {}
         self._is_comma_decimal = False
 
@@ -43,10 +43,10 @@ class NumberReader:
             cell, name = columns[place][row].strip(), quote(self._names[place])
             fault = f"{quote(cell)} in the column {name} is no number; write a plain one"
             if cell.lower() in _GAPS:
-                fault = f"the column {name} has no value here; fill it in, remove the row"
-            raise InputError(
-                f"{fault}, or add the column to classify.ignore", self._path, lines[row]
-            )
+                fault = f"the column {name} has no value here; fill it in"
+                fault += ", remove the row" * self._may_ignore
+            other = "add the column to classify.ignore" if self._may_ignore else "remove the row"
+            raise InputError(f"{fault}, or {other}", self._path, lines[row])
         return values
 
     def check_separators(self) -> None:

@@ -41,7 +41,8 @@ def read_table(
     delimiter, header = _find_header(text, str(needed[0]), bool(like) and len(needed) == 1, path)
     target, places = _choose_columns(header, label, ignore, like, path)
     names = tuple(tidy(header.cells[place].lstrip("#")) or "#" for place in places)
-    numbers, labels = NumberReader(names, path), LabelReader(like.classes if like else (), path)
+    numbers = NumberReader(names, path, may_ignore=label is not None)
+    labels = LabelReader(like.classes if like else (), path)
     rows = _rows_below(header, split_rows(split_lines(text), delimiter, path), path)
     blocks, codes, lines = [], list[int](), list[int]()
     while block := list(itertools.islice(rows, 1 + _CELLS_AT_ONCE // len(header.cells))):
