@@ -1,5 +1,6 @@
 """A scenario and a controller, as a population search sees them."""
 
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
@@ -21,6 +22,17 @@ from .scenario import Owners, Scenario, Seeds
 # With fewer, a thread would spend its time waiting for Python's lock.
 _LEAST_TRIALS_A_THREAD = 32
 _MOST_TRIALS_AT_ONCE, _MOST_STEPS_RECORDED = 2048, 100_000
+
+
+def in_shares(score: Callable[[slice], Scores], count: int, jobs: int, room: int) -> Scores:
+    """Score so many trials on threads, with at most ``room`` of them in a share."""
+    threads = max(1, min(jobs, count // _LEAST_TRIALS_A_THREAD))
+    step = min(-(-count // threads), _MOST_TRIALS_AT_ONCE, room)
+    shares = [slice(first, first + step) for first in range(0, count, step)]
+    if threads == 1:
+        return np.concatenate(list(map(score, shares)))
+    with ThreadPoolExecutor(threads) as executor:
+        return np.concatenate(list(executor.map(score, shares)))
 
 
 class Field:
@@ -100,19 +112,13 @@ class ControlProblem(Problem):
     def evaluate(
         self, genomes: Genomes, seeds: list[int], stage: int, backend: BackendPool
     ) -> Scores:
-        opened, count = self.backend_in(backend), len(genomes)
-        threads = min(backend.jobs, count // _LEAST_TRIALS_A_THREAD)
-        threads = 1 if opened or self.scenario.is_foreign else max(1, threads)
-        step = min(-(-count // threads), self._trials_at_once)
+        opened = self.backend_in(backend)
+        jobs = 1 if opened or self.scenario.is_foreign else backend.jobs
 
-        def score(first: int) -> Scores:
-            share = slice(first, first + step)
+        def score(share: slice) -> Scores:
             return self._score(genomes[share], seeds[share], stage, opened)
 
-        if threads == 1:
-            return np.concatenate([score(first) for first in range(0, count, step)])
-        with ThreadPoolExecutor(threads) as executor:
-            return np.concatenate(list(executor.map(score, range(0, count, step))))
+        return in_shares(score, len(genomes), jobs, self._trials_at_once)
 
     def score(self, rows: NDArray[Any], seeds: list[int], stage: int) -> Scores:
         mark(0)
