@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from ...hdl.fabrics import Fabric
 from ...sim.backend import Backend
+from ...sim.networks.c_export import C_FILES, CProgram, c_source
 from ...sim.worlds.loop import Drivers, Ports, Values
 from ..exhibits import Exhibit
 from ..genome import GENOME_FILES, AnyGenome, ValueGenome
@@ -78,5 +79,11 @@ class Controller(ABC):
     def check_format(self, path: Path) -> None:  # noqa: B027 - most can write all their formats
         """Refuse one of the ``formats``, if it cannot hold this controller as it is set up."""
 
+    def c_program(self, genome: Genomes) -> CProgram:
+        """Return the genome as C, if the ``formats`` have that."""
+        raise NotImplementedError
+
     def render(self, genome: Genomes, path: Path) -> str | bytes:
+        if path.suffix.lower() in C_FILES:
+            return c_source(self.c_program(genome), self.ports, path)
         return GENOME_FILES[path.suffix.lower()](self.stored(genome))
