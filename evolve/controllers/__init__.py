@@ -7,5 +7,10 @@ CONTROLLERS = PartTable(
     {
         "spiking": f"{__name__}.spiking:SpikingController",
         "srm": f"{__name__}.srm:ResponseController",
+        "rate": f"{__name__}.rate:RateController",
+        "ctrnn": f"{__name__}.rate:ContinuousController",
+        "hebbian": f"{__name__}.plastic:HebbianController",
+        "learning-rule": f"{__name__}.plastic:RuleController",
+        "drnn": f"{__name__}.drnn:VetoController",
     },
 )

@@ -5,7 +5,7 @@ from numpy.random import Generator
 from numpy.typing import ArrayLike, NDArray
 
 from .encoding import Floats, Genomes, Mutation
-from .vectors import Reals
+from .vectors import Bits, Reals
 
 PRUNING = "pruning"
 _SYNAPSES_CUT, _SOURCE_CHANCE, _REGROWTH_CHANCE = 1.0, 0.1, 0.25
@@ -51,3 +51,35 @@ class Weights(Reals):
         chosen = random.integers(self._sources.max() + 1, size=count)
         is_cut = random.random(count) < _SOURCE_CHANCE
         genomes[is_cut[:, None] & (self._sources == chosen[:, None])] = 0
+
+
+class SignedBits(Bits):
+    """Each of some ``Weights`` as a sign and then a strength, whose highest bit is first.
+
+    A strength of 0 is the middle of the range, so no synapse. A sign alone has the full strength.
+    """
+
+    kind = "signed bits"
+
+    def __init__(self, weights: Weights, bits: int) -> None:
+        super().__init__(weights.width * bits)
+        self._weights, self._bits = weights, bits
+
+    def sample(self, count: int, random: Generator) -> Genomes:
+        fields = super().sample(count, random).reshape(count, -1, self._bits)
+        fields[self._weights.sample(count, random) == 0, 1:] = 0
+        return fields.reshape(count, self.width)
+
+    def express(self, genomes: Genomes) -> Floats:
+        shares = signed_shares(genomes.reshape(len(genomes), self._weights.width, self._bits))
+        return self._weights.unscaled((1 + shares) / 2)
+
+    def genes(self, genome: Genomes) -> list[int]:
+        return list(genome.tolist())
+
+
+def signed_shares(fields: Genomes) -> Floats:
+    """Read the last axis as a sign and a strength, which together go from -1 to 1."""
+    places = 1 << np.arange(fields.shape[-1] - 1)[::-1]
+    strengths = fields[..., 1:] @ places / places.sum() if len(places) else 1.0
+    return np.asarray(np.where(fields[..., 0], -strengths, strengths))
