@@ -6,6 +6,7 @@ CONTROLLERS = PartTable(
     "controller",
     {
         "spiking": f"{__name__}.spiking:SpikingController",
+        "neat": f"{__name__}.neat:NeatController",
         "srm": f"{__name__}.srm:ResponseController",
         "rate": f"{__name__}.rate:RateController",
         "ctrnn": f"{__name__}.rate:ContinuousController",

@@ -17,29 +17,39 @@ _FONT, _LINE, _MARGIN = 12, 13, 10
 # Past these, lines are a tangle, and a matrix reads better.
 _MOST_LINKS, _MOST_IN_A_COLUMN = 160, 32
 _PITCH, _SPAN, _WIDEST, _STRIPS = 24, 280, 800, 3
+_VETO_WIDTH = 0.4
+Floats, Flags = NDArray[np.float64], NDArray[np.bool_]
 
 
 def draw_network(
-    sensors: Sequence[str], neurons: Sequence[str], weights: ArrayLike, outputs: int
+    sensors: Sequence[str],
+    neurons: Sequence[str],
+    weights: ArrayLike,
+    outputs: int,
+    vetoes: ArrayLike = False,
 ) -> Exhibit:
     """Draw what has a link, and the first ``outputs`` neurons, which drive the motors.
 
     ``weights`` is (sources, neurons), and the sources are the sensors and then the neurons.
+    ``vetoes`` marks, in the same way, the links that can silence a neuron.
     """
     table = np.asarray(weights, np.float64)
-    sends = np.count_nonzero(table, 1)
+    bars = np.broadcast_to(np.asarray(vetoes, np.bool_), table.shape)
+    is_linked = (table != 0) | bars
+    sends = is_linked.sum(1)
     used = np.flatnonzero(sends[: len(sensors)])
     live = np.flatnonzero(
-        np.count_nonzero(table, 0) + sends[len(sensors) :] + (np.arange(len(neurons)) < outputs)
+        is_linked.sum(0) + sends[len(sensors) :] + (np.arange(len(neurons)) < outputs)
     )
-    table = table[np.ix_(np.r_[used, len(sensors) + live], live)]
+    kept = np.ix_(np.r_[used, len(sensors) + live], live)
+    table, bars = table[kept], bars[kept]
     largest = float(np.abs(table).max(initial=0))
     names = [sensors[i] for i in used.tolist()], [neurons[i] for i in live.tolist()]
-    if np.count_nonzero(table) > _MOST_LINKS or max(map(len, names)) > _MOST_IN_A_COLUMN:
-        svg = _matrix(*names, table / (largest or 1), f"the deepest colour is {largest:.3g}")
+    if sends.sum() > _MOST_LINKS or max(map(len, names)) > _MOST_IN_A_COLUMN:
+        svg = _matrix(*names, table / (largest or 1), bars, f"the deepest colour is {largest:.3g}")
     else:
         key = f"the widest line is {largest:.3g}. Dark neurons are the outputs"
-        svg = _diagram(*names, table / (largest or 1), outputs, key)
+        svg = _diagram(*names, table / (largest or 1), bars, outputs, key)
     return Drawing("The network", svg)
 
 
@@ -78,7 +88,7 @@ def draw_raster(names: Sequence[str], spikes: ArrayLike, inputs: int) -> Exhibit
 
 
 def _diagram(
-    sensors: list[str], neurons: list[str], shares: NDArray[np.float64], outputs: int, key: str
+    sensors: list[str], neurons: list[str], shares: Floats, vetoes: Flags, outputs: int, key: str
 ) -> str:
     """Sensors reach the neurons from the left, and neurons each other in arcs on the right."""
     height = max(_PITCH * len(sensors), 1.6 * _PITCH * len(neurons))
@@ -96,8 +106,10 @@ def _diagram(
         for colour in (_BLUE, _RED)
     ]
     widest = 4 if np.count_nonzero(shares) < _MOST_LINKS / 4 else 2
-    for source, target in sorted(np.argwhere(shares).tolist(), key=lambda at: abs(shares[*at])):
-        share, start, end = shares[source, target], ys[source], ys[len(sensors) + target]
+    layers = np.stack([shares, -_VETO_WIDTH * vetoes])
+    for place in sorted(np.argwhere(layers).tolist(), key=lambda at: (at[0], abs(layers[*at]))):
+        is_veto, source, target = place
+        share, start, end = layers[*place], ys[source], ys[len(sensors) + target] + 6 * is_veto
         colour = _BLUE if share > 0 else _RED
         if source < len(sensors):
             bend = left + _SPAN / 2
@@ -107,6 +119,7 @@ def _diagram(
             edge, start, end = max(edge, (right + 3 * bend) // 4), start + 6, end - 5
             path = f'd="M{right} {start:.0f}C{bend} {start:.0f} {bend} {end:.0f} {right + 8} '
             path += f'{end:.0f}" marker-end="url(#m{colour[1:]})"'
+        path += ' stroke-dasharray="6 4"' * is_veto
         thickness = 0.4 + (widest - 0.4) * abs(share)
         parts.append(
             f'<path {path} fill="none" stroke="{colour}" stroke-width="{thickness:.2f}" '
@@ -121,11 +134,11 @@ def _diagram(
             f'<rect x="{middle}" y="{y - 12:.0f}" width="{box}" height="24" rx="5" fill="{fill}" '
             f'stroke="{_INK}"/>{_text(name, middle + box / 2, y, "middle", ink)}'
         )
-    return _document(parts, edge + _MARGIN, height + 2 * _MARGIN, _signs(key))
+    return _document(parts, edge + _MARGIN, height + 2 * _MARGIN, _signs(key, vetoes, "dashed "))
 
 
-def _matrix(sensors: list[str], neurons: list[str], shares: NDArray[np.float64], key: str) -> str:
-    sources = sensors + neurons
+def _matrix(sensors: list[str], neurons: list[str], shares: Floats, vetoes: Flags, key: str) -> str:
+    sources, shares = sensors + neurons, np.where(vetoes, -1, shares)
     left, top = (text_width(names, _FONT) + 2 * _MARGIN for names in (sources, neurons))
     pitch, across = _pitch(len(sources)), _pitch(len(neurons))
     colours = np.where(shares[..., None] > 0, ImageColor.getrgb(_BLUE), ImageColor.getrgb(_RED))
@@ -139,11 +152,12 @@ def _matrix(sensors: list[str], neurons: list[str], shares: NDArray[np.float64],
         "</g>",
     ]
     bottom = top + pitch * len(sources) + _MARGIN
-    return _document(parts, left + width + _MARGIN, bottom, _signs(f"{key}. Rows send to columns"))
+    key = _signs(f"{key}. Rows send to columns", vetoes, "")
+    return _document(parts, left + width + _MARGIN, bottom, key)
 
 
-def _signs(key: str) -> str:
-    return f"Blue excites, red inhibits; {key}"
+def _signs(key: str, vetoes: Flags, style: str) -> str:
+    return f"Blue excites, {f'{style}red vetoes' if vetoes.any() else 'red inhibits'}; {key}"
 
 
 def _pitch(rows: int) -> float:
