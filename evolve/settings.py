@@ -97,6 +97,8 @@ class SearchSettings(Section, frozen=True):
     trail_weight: Weight | None = None
     distance_weight: Weight | None = None
     evaporation: Fraction | None = None
+    species: Annotated[int, Meta(ge=1, le=1000)] | None = None
+    stagnation: Count | None = None
     own: dict[str, Any] | None = None
 
     def tuned(self) -> dict[str, Any]:

@@ -26,6 +26,7 @@ SEARCHES = PartTable(
             "clonal": "clonal:ClonalSelection",
             "pso": "swarm:ParticleSwarm",
             "ants": "ants:AntSystem",
+            "neat": "neat:Speciation",
             "random": "random_sampling:RandomSampling",
         }.items()
     },

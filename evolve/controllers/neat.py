@@ -1,0 +1,53 @@
+"""The controller ``neat``: a network that starts with no hidden neuron, and grows."""
+
+from typing import Annotated, ClassVar, Literal
+
+from msgspec import Meta
+
+from ...base.errors import InputError
+from ...sim.networks.wired import Ints
+from ...sim.worlds.loop import Ports
+from ..genomes.encoding import Genomes
+from ..genomes.neat import Chances, Links
+from ..settings import Section, Share
+from .wired import WiredController
+
+_MOST_FIRST_LINKS, _GENES_AT_ONCE = 1 << 15, 1 << 25
+
+
+class NeatSettings(Section, frozen=True):
+    """A genome may gain ``growth`` links. The last three keys are chances, in one mutation."""
+
+    # Tasks choose this for any controller, and to this one all loops are alike.
+    recurrent: bool | Literal["hidden"] = True
+    centred: bool = False
+    growth: Annotated[int, Meta(ge=0, le=2000)] = 64
+    add_neuron: Share = 0.05
+    add_link: Share = 0.2
+    toggle_link: Share = 0.02
+
+
+class NeatController(WiredController):
+    Settings: ClassVar = NeatSettings
+    usual_search, insists = "neat", True
+
+    def __init__(self, ports: Ports, settings: NeatSettings) -> None:
+        super().__init__(ports, settings)
+        sensors, motors = len(ports.sensors), len(ports.motors)
+        if (links := (sensors + 1) * motors) > _MOST_FIRST_LINKS:
+            raise InputError(
+                f"neat would start with {links:,} links, over the limit of {_MOST_FIRST_LINKS:,}; "
+                "use fewer sensors or motors"
+            )
+        chances = Chances(settings.add_neuron, settings.add_link, settings.toggle_link)
+        if round(sum(chances), 9) > 1:
+            raise InputError(
+                f"controller.add_neuron, add_link and toggle_link add up to {sum(chances):g}; "
+                "they are chances, so keep their sum within 1"
+            )
+        recurrent = bool(settings.recurrent)
+        self.encoding = Links(sensors, motors, settings.growth, chances, recurrent=recurrent)
+        self.room = min(self.room, _GENES_AT_ONCE // self.encoding.width)
+
+    def links(self, genomes: Genomes) -> Ints:
+        return genomes
