@@ -63,9 +63,9 @@ class EmbodiedController(Controller):
         return ValueGenome("embodied", text, [brain.record(), body])
 
     def restored(self, genome: AnyGenome) -> Genomes:
-        if not isinstance(genome, ValueGenome) or genome.kind != "embodied":
+        if not isinstance(genome, ValueGenome) or genome.kind != "embodied" or not genome.genes:
             raise ValueError("the genome has no body")
-        record, body = genome.genes or ()
+        record, body = genome.genes
         parts = self.brain.restored(restore_genome(record)), self.encoding.body.checked([body])
         return np.hstack(parts)
 

@@ -36,7 +36,7 @@ class RoamingScenario(RobotScenario):
         maximise=["fitness", "success"], combine="priority", goals={"success": 0.95}
     )
     defaults: Mapping[str, Mapping[str, Any]] = {
-        "noise": {"trials": 5},
+        "noise": {"trials": 9},
         "search": {"kind": "ga", "tournament": 8, "crossover": "uniform", "rate": 0.01},
         "controller": {
             "weight_bits": 1,
