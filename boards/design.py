@@ -11,14 +11,13 @@ from amaranth.vendor import SiliconBluePlatform
 from ..base.errors import InputError, ToolError
 from ..hdl.fabrics import Fabric, is_paced
 from ..hdl.fabrics.cell_array import CellArray
-from ..hdl.fabrics.spiking import SpikingCore
 from ..hdl.link.top import DEFAULT_BAUD, LinkGateware, LinkParams, describe_board
 from ..hdl.link.uart import FEWEST_CLOCKS_A_BIT
 from .board import Board
 from .catalogue import find_board
 from .clocks import Clock, clock_domain, reachable_clocks
 from .ice40 import Ice40CellArray
-from .memories import shared_out
+from .memories import RamFabric, shared_out
 from .sizing import stage_depth
 from .toolchain import INSTALL_HINT
 
@@ -86,7 +85,7 @@ def choose_design(
         if isinstance(fabric, CellArray)
         else None,
     )
-    if isinstance(fabric, SpikingCore):
+    if isinstance(fabric, RamFabric):
         params = shared_out(board, fabric, params)
     describe_board(fabric, params)
     return Design(board, fabric, clock, params)

@@ -1,10 +1,11 @@
-"""Sharing a board's block RAM between a spiking core and the link, without running the tools."""
+"""Sharing a board's block RAM between a paced fabric and the link, without running the tools."""
 
 from dataclasses import replace
 
 from amaranth.utils import ceil_log2
 
 from ..base.errors import InputError
+from ..hdl.fabrics.dsm import Dsm
 from ..hdl.fabrics.spiking import SpikingCore
 from ..hdl.fabrics.spiking_tick import memory_shapes
 from ..hdl.link.commands import DESCRIPTION_BYTES, SMALLEST_BUFFER, whole_bytes
@@ -17,6 +18,8 @@ _AMPLE_BUFFER = 8192
 # So few vectors are held in flip-flops.
 _FEWEST_VECTORS = 2
 
+RamFabric = SpikingCore | Dsm
+
 
 def _blocks(ram: BlockRam, bits: int, depth: int) -> int:
     """Return what a memory takes in the best of the shapes that a block has."""
@@ -25,26 +28,25 @@ def _blocks(ram: BlockRam, bits: int, depth: int) -> int:
 
 
 def _blocks_needed(
-    ram: BlockRam, core: SpikingCore, requests: int, replies: int, vectors: int
+    ram: BlockRam, core: RamFabric, requests: int, replies: int, vectors: int
 ) -> int:
     depths = [requests, replies, DESCRIPTION_BYTES]
     depths += [vectors] * whole_bytes(core.stimulus_bits) * (vectors > _FEWEST_VECTORS)
-    shapes = [*memory_shapes(core), *((8, depth) for depth in depths)]
+    own = [(8, core.ram_bytes)] if isinstance(core, Dsm) else memory_shapes(core)
+    shapes = [*own, *((8, depth) for depth in depths)]
     return sum(_blocks(ram, *shape) for shape in shapes)
 
 
-def _fewest_blocks(ram: BlockRam, core: SpikingCore) -> int:
+def _fewest_blocks(ram: BlockRam, core: RamFabric) -> int:
     return _blocks_needed(ram, core, SMALLEST_BUFFER, SMALLEST_BUFFER, _FEWEST_VECTORS)
 
 
-def has_room(board: Board, core: SpikingCore) -> bool:
-    ram = board.block_ram
-    return spiking_cells(core) <= board.room and (
-        not ram or _fewest_blocks(ram, core) <= ram.blocks
-    )
+def has_room(board: Board, core: RamFabric) -> bool:
+    ram, cells = board.block_ram, spiking_cells(core) if isinstance(core, SpikingCore) else 0
+    return cells <= board.room and (not ram or _fewest_blocks(ram, core) <= ram.blocks)
 
 
-def shared_out(board: Board, core: SpikingCore, params: LinkParams) -> LinkParams:
+def shared_out(board: Board, core: RamFabric, params: LinkParams) -> LinkParams:
     """Give the link what the core leaves. A closed loop needs room for replies most."""
     if not (ram := board.block_ram):
         return params
@@ -59,7 +61,7 @@ def shared_out(board: Board, core: SpikingCore, params: LinkParams) -> LinkParam
                 (requests // 2, replies) if requests == replies else (requests, requests)
             )
     remedy = "use fewer neurons or inputs"
-    if not core.masks:
+    if isinstance(core, SpikingCore) and not core.masks:
         remedy += ", narrower weights" + ", no STDP" * core.stdp
     raise InputError(
         f"{core} does not fit the {board.title}: it needs {_fewest_blocks(ram, core):,} block RAMs "

@@ -6,12 +6,14 @@ from amaranth.utils import ceil_log2
 
 from ..hdl.fabrics.automaton import Automaton
 from ..hdl.fabrics.cell_array import CellArray
+from ..hdl.fabrics.pla import Pla
 from ..hdl.fabrics.spiking import SpikingCore
 from ..hdl.fabrics.spiking_neurons import is_parallel
 
 _LUTS_A_LEG, _LUTS_A_FUNCTION = 0.75, 3
 _LUTS_AN_ENTRY, _RAM_LUTS_AN_ENTRY, _LUTS_FOR_TRIALS = 0.85, 0.15, 400
 _CELLS_A_CORE, _CELLS_FOR_STDP, _CELLS_A_SOURCE, _CELLS_A_PARALLEL_NEURON = 550, 750, 7, 240
+_CELLS_A_CONNECTION = 2.0
 _SOURCES, _FEWEST_COLUMNS, _MOST_COLUMNS = (8, 16, 32, 64), 8, 64
 
 
@@ -53,6 +55,11 @@ def spiking_cells(core: SpikingCore) -> int:
     """Estimate the logic cells of a spiking core of the usual widths."""
     neurons = _CELLS_A_PARALLEL_NEURON * core.neurons * is_parallel(core)
     return _CELLS_A_CORE + _CELLS_FOR_STDP * core.stdp + _CELLS_A_SOURCE * core.sources + neurons
+
+
+def pla_cells(pla: Pla) -> int:
+    """Estimate the logic cells of a PLA, each of whose connections is a flip-flop and some logic."""
+    return round(_CELLS_A_CONNECTION * int(pla.config_layout.size))
 
 
 def fitted(array: CellArray, room: int, lut_levels: int) -> CellArray | None:

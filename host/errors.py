@@ -2,13 +2,13 @@
 
 from ..base.errors import EvohwError
 from ..boards.catalogue import BOARDS
-from ..boards.memories import has_room
-from ..boards.sizing import automaton_cells, logic_cells
+from ..boards.memories import RamFabric, has_room
+from ..boards.sizing import automaton_cells, logic_cells, pla_cells
 from ..hdl.fabrics import Fabric, spell_fabric
 from ..hdl.fabrics.automaton import Automaton
 from ..hdl.fabrics.cell_array import CellArray
 from ..hdl.fabrics.own import OwnFabric
-from ..hdl.fabrics.spiking import SpikingCore
+from ..hdl.fabrics.pla import Pla
 
 VIRTUAL = "virtual"
 
@@ -36,7 +36,9 @@ def flash_command(board: str, fabric: Fabric) -> str:
 def _has_room(name: str, fabric: Fabric) -> bool:
     if name in BOARDS and isinstance(fabric, Automaton):
         return automaton_cells(fabric, BOARDS[name].lut_ram) <= BOARDS[name].room
-    if name in BOARDS and isinstance(fabric, SpikingCore):
+    if name in BOARDS and isinstance(fabric, Pla):
+        return pla_cells(fabric) <= BOARDS[name].room
+    if name in BOARDS and isinstance(fabric, RamFabric):
         return has_room(BOARDS[name], fabric)
     if name not in BOARDS or not isinstance(fabric, CellArray):
         return True

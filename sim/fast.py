@@ -21,6 +21,8 @@ MODELS = PartTable(
         "cell-array": f"{__name__}:CellArrayModel",
         "automaton": f"{__package__}.models.automaton:AutomatonModel",
         "spiking": f"{__package__}.models.spiking:SpikingModel",
+        "pla": f"{__package__}.models.pla:PlaModel",
+        "dsm": f"{__package__}.models.dsm:DsmModel",
     },
 )
 

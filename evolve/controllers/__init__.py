@@ -12,6 +12,8 @@ CONTROLLERS = PartTable(
         "ctrnn": f"{__name__}.rate:ContinuousController",
         "hebbian": f"{__name__}.plastic:HebbianController",
         "learning-rule": f"{__name__}.plastic:RuleController",
+        "pla": f"{__name__}.pla:PlaController",
+        "dsm": f"{__name__}.dsm:DsmController",
         "drnn": f"{__name__}.drnn:VetoController",
     },
 )

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +16,14 @@ from ..exhibits import Exhibit
 from ..genome import GENOME_FILES, AnyGenome, ValueGenome
 from ..genomes.encoding import Encoding, Floats, Genomes
 from ..settings import Section
+
+
+class Faults(NamedTuple):
+    """Each fault is as if one of the ``genes``, a bit, were flipped. ``sound`` adds no others."""
+
+    sound: "Controller"
+    names: list[str]
+    genes: NDArray[np.intp]
 
 
 class Controller(ABC):
@@ -33,6 +41,8 @@ class Controller(ABC):
     sizes: tuple[str, ...] = ("neurons", "synapses")
     tallies: tuple[str, ...] = ()
     room = 1 << 14
+    # The trials that a result is given with each of its ``faults``.
+    campaign = 0
     is_noisy = insists = False
     start: Genomes | None = None
     usual_search: str | None = None
@@ -62,6 +72,9 @@ class Controller(ABC):
     def bodies(self, genomes: Genomes) -> Floats:
         """Return the genes that a scenario's ``body`` has in each genome."""
         return np.zeros((len(genomes), 0))
+
+    def faults(self, genome: Genomes) -> Faults:
+        raise NotImplementedError
 
     def runs_on(self, fabric: Fabric) -> bool:
         return fabric == self.fabric

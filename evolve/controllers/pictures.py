@@ -12,8 +12,8 @@ from PIL import Image, ImageColor
 from ...hdl.netlist.writers.svg import printable, text_width
 from ..exhibits import Drawing, Exhibit
 
-_BLUE, _RED, _INK, _GREY = "#0072b2", "#d55e00", "#1c2430", "#76818f"
-_FONT, _LINE, _MARGIN = 12, 13, 10
+BLUE, RED, INK, GREY = "#0072b2", "#d55e00", "#1c2430", "#76818f"
+FONT, _LINE, MARGIN = 12, 13, 10
 # Past these, lines are a tangle, and a matrix reads better.
 _MOST_LINKS, _MOST_IN_A_COLUMN = 160, 32
 _PITCH, _SPAN, _WIDEST, _STRIPS = 24, 280, 800, 3
@@ -60,9 +60,9 @@ def draw_raster(names: Sequence[str], spikes: ArrayLike, inputs: int) -> Exhibit
     together = max(1, -(-ticks // _WIDEST))
     starts = np.arange(0, ticks, together)
     shares = np.add.reduceat(trains, starts, 1, np.float64) / np.diff([*starts, ticks])
-    colours = [_GREY] * inputs + [_BLUE] * (len(names) - inputs)
-    left, pitch = text_width(names, _FONT) + 2 * _MARGIN, _pitch(len(names))
-    bottom = _MARGIN + pitch * len(names)
+    colours = [GREY] * inputs + [BLUE] * (len(names) - inputs)
+    left, pitch = text_width(names, FONT) + 2 * MARGIN, _pitch(len(names))
+    bottom = MARGIN + pitch * len(names)
     width = _WIDEST // max(1, len(starts)) * len(starts)
     pixels = _tinted(np.array([ImageColor.getrgb(c) for c in colours])[:, None], np.sqrt(shares))
     if pitch > _LINE:
@@ -73,18 +73,20 @@ def draw_raster(names: Sequence[str], spikes: ArrayLike, inputs: int) -> Exhibit
         pixels = pixels.repeat(_STRIPS, 1)
         pixels[:, np.arange(pixels.shape[1]) % _STRIPS != _STRIPS // 2] = 255
     parts = [
-        _image(pixels, left, _MARGIN, width, bottom - _MARGIN),
-        *_row_labels(names, left, _MARGIN, pitch),
+        _image(pixels, left, MARGIN, width, bottom - MARGIN),
+        *_row_labels(names, left, MARGIN, pitch),
     ]
     step = next(m * 10**e for e in range(12) for m in (1, 2, 5) if 10 * m * 10**e >= ticks)
     for tick in range(0, ticks, step):
         x = left + width * (tick + 0.5) / (together * len(starts))
-        parts.append(f'<path d="M{x:.1f} {bottom:.1f}v4" stroke="{_INK}"/>')
-        parts.append(_text(str(tick), x, bottom + _LINE, "middle"))
+        parts.append(f'<path d="M{x:.1f} {bottom:.1f}v4" stroke="{INK}"/>')
+        parts.append(svg_text(str(tick), x, bottom + _LINE, "middle"))
     key = "Ticks. Inputs are grey, and neurons blue" + (
         f". A column is {together} ticks, and deeper with more spikes" * (together > 1)
     )
-    return Drawing("Spikes", _document(parts, left + width + 2 * _MARGIN, bottom + 2 * _LINE, key))
+    return Drawing(
+        "Spikes", svg_document(parts, left + width + 2 * MARGIN, bottom + 2 * _LINE, key)
+    )
 
 
 def _diagram(
@@ -92,25 +94,25 @@ def _diagram(
 ) -> str:
     """Sensors reach the neurons from the left, and neurons each other in arcs on the right."""
     height = max(_PITCH * len(sensors), 1.6 * _PITCH * len(neurons))
-    left = text_width(sensors, _FONT) + 2 * _MARGIN
-    middle, box = left + _SPAN * bool(sensors), text_width(neurons, _FONT) + 2 * _MARGIN
+    left = text_width(sensors, FONT) + 2 * MARGIN
+    middle, box = left + _SPAN * bool(sensors), text_width(neurons, FONT) + 2 * MARGIN
     right = edge = middle + box
     ys = [
-        _MARGIN + height * (place + 0.5) / len(column)
+        MARGIN + height * (place + 0.5) / len(column)
         for column in (sensors, neurons)
         for place in range(len(column))
     ]
     parts = [
         f'<marker id="m{colour[1:]}" orient="auto" markerUnits="userSpaceOnUse" overflow="visible">'
         f'<path d="M0 -4L8 0L0 4z" fill="{colour}"/></marker>'
-        for colour in (_BLUE, _RED)
+        for colour in (BLUE, RED)
     ]
     widest = 4 if np.count_nonzero(shares) < _MOST_LINKS / 4 else 2
     layers = np.stack([shares, -_VETO_WIDTH * vetoes])
     for place in sorted(np.argwhere(layers).tolist(), key=lambda at: (at[0], abs(layers[*at]))):
         is_veto, source, target = place
         share, start, end = layers[*place], ys[source], ys[len(sensors) + target] + 6 * is_veto
-        colour = _BLUE if share > 0 else _RED
+        colour = BLUE if share > 0 else RED
         if source < len(sensors):
             bend = left + _SPAN / 2
             path = f'd="M{left} {start:.0f}C{bend} {start:.0f} {bend} {end:.0f} {middle} {end:.0f}"'
@@ -126,34 +128,34 @@ def _diagram(
             'stroke-opacity=".7"/>'
         )
     for name, y in zip(sensors, ys, strict=False):
-        parts.append(f'<circle cx="{left}" cy="{y:.0f}" r="4" fill="{_GREY}"/>')
-        parts.append(_text(name, left - _MARGIN, y, "end"))
+        parts.append(f'<circle cx="{left}" cy="{y:.0f}" r="4" fill="{GREY}"/>')
+        parts.append(svg_text(name, left - MARGIN, y, "end"))
     for place, (name, y) in enumerate(zip(neurons, ys[len(sensors) :], strict=True)):
-        fill, ink = (_INK, "#fff") if place < outputs else ("#fff", _INK)
+        fill, ink = (INK, "#fff") if place < outputs else ("#fff", INK)
         parts.append(
             f'<rect x="{middle}" y="{y - 12:.0f}" width="{box}" height="24" rx="5" fill="{fill}" '
-            f'stroke="{_INK}"/>{_text(name, middle + box / 2, y, "middle", ink)}'
+            f'stroke="{INK}"/>{svg_text(name, middle + box / 2, y, "middle", ink)}'
         )
-    return _document(parts, edge + _MARGIN, height + 2 * _MARGIN, _signs(key, vetoes, "dashed "))
+    return svg_document(parts, edge + MARGIN, height + 2 * MARGIN, _signs(key, vetoes, "dashed "))
 
 
 def _matrix(sensors: list[str], neurons: list[str], shares: Floats, vetoes: Flags, key: str) -> str:
     sources, shares = sensors + neurons, np.where(vetoes, -1, shares)
-    left, top = (text_width(names, _FONT) + 2 * _MARGIN for names in (sources, neurons))
+    left, top = (text_width(names, FONT) + 2 * MARGIN for names in (sources, neurons))
     pitch, across = _pitch(len(sources)), _pitch(len(neurons))
-    colours = np.where(shares[..., None] > 0, ImageColor.getrgb(_BLUE), ImageColor.getrgb(_RED))
+    colours = np.where(shares[..., None] > 0, ImageColor.getrgb(BLUE), ImageColor.getrgb(RED))
     width = across * len(neurons)
     parts = [
         _image(_tinted(colours, np.abs(shares)), left, top, width, pitch * len(sources)),
         *_row_labels(sources, left, top, pitch),
-        f'<path d="M{left} {top + pitch * len(sensors):.1f}h{width:.1f}" stroke="{_INK}"/>',
+        f'<path d="M{left} {top + pitch * len(sensors):.1f}h{width:.1f}" stroke="{INK}"/>',
         '<g transform="rotate(-90)">',
-        *_row_labels(neurons, _MARGIN - top, left, across, "start"),
+        *_row_labels(neurons, MARGIN - top, left, across, "start"),
         "</g>",
     ]
-    bottom = top + pitch * len(sources) + _MARGIN
+    bottom = top + pitch * len(sources) + MARGIN
     key = _signs(f"{key}. Rows send to columns", vetoes, "")
-    return _document(parts, left + width + _MARGIN, bottom, key)
+    return svg_document(parts, left + width + MARGIN, bottom, key)
 
 
 def _signs(key: str, vetoes: Flags, style: str) -> str:
@@ -186,22 +188,22 @@ def _row_labels(
     names: Sequence[str], left: float, top: float, pitch: float, anchor: str = "end"
 ) -> list[str]:
     rows = range(0, len(names), int(np.ceil(_LINE / pitch)))
-    return [_text(names[row], left - 5, top + pitch * (row + 0.5), anchor) for row in rows]
+    return [svg_text(names[row], left - 5, top + pitch * (row + 0.5), anchor) for row in rows]
 
 
-def _text(words: str, x: float, y: float, anchor: str, colour: str = _INK) -> str:
+def svg_text(words: str, x: float, y: float, anchor: str, colour: str = INK) -> str:
     place = f'x="{x:.0f}" y="{y + 4:.0f}" text-anchor="{anchor}"'
     return f'<text {place} fill="{colour}">{html.escape(printable(words))}</text>'
 
 
-def _document(parts: list[str], width: float, height: float, key: str) -> str:
+def svg_document(parts: list[str], width: float, height: float, key: str) -> str:
     """The key goes under the picture, a sentence a line."""
     lines = key.split(". ")
-    parts += [_text(t, _MARGIN, height + _LINE * (n + 0.5), "start") for n, t in enumerate(lines)]
-    width = round(max(width, text_width(lines, _FONT) + 2 * _MARGIN))
-    height = round(height + _LINE * len(lines) + _MARGIN)
+    parts += [svg_text(t, MARGIN, height + _LINE * (n + 0.5), "start") for n, t in enumerate(lines)]
+    width = round(max(width, text_width(lines, FONT) + 2 * MARGIN))
+    height = round(height + _LINE * len(lines) + MARGIN)
     return (
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" '
-        f'viewBox="0 0 {width} {height}" font-family="monospace" font-size="{_FONT}">'
+        f'viewBox="0 0 {width} {height}" font-family="monospace" font-size="{FONT}">'
         f'<rect width="100%" height="100%" fill="#fff"/>{"".join(parts)}</svg>\n'
     )

@@ -16,6 +16,8 @@ FABRICS = PartTable(
         _USUAL_KIND: f"{__name__}.cell_array:CellArray",
         "automaton": f"{__name__}.automaton:Automaton",
         "spiking": f"{__name__}.spiking:SpikingCore",
+        "pla": f"{__name__}.pla:Pla",
+        "dsm": f"{__name__}.dsm:Dsm",
         "own": f"{__name__}.own:OwnFabric",
     },
 )

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,6 +18,9 @@ from ...genomes.encoding import Genomes
 from ...search.ranking import Scores
 from ..problem import Problem
 from .scenario import Owners, Scenario, Seeds
+
+if TYPE_CHECKING:
+    from .faults import Campaign
 
 # With fewer, a thread would spend its time waiting for Python's lock.
 _LEAST_TRIALS_A_THREAD = 32
@@ -100,6 +103,7 @@ class ControlProblem(Problem):
         self._trials_at_once = min(_MOST_TRIALS_AT_ONCE, controller.room)
         self.needs_margin = scenario.needs_margin
         self.is_noisy = scenario.is_noisy or controller.is_noisy
+        self._campaign: tuple[object, Campaign] | None = None
 
     def needs_workers(self, backend: BackendPool) -> bool:
         return self.scenario.is_foreign and backend.name == MODEL
@@ -137,7 +141,20 @@ class ControlProblem(Problem):
         """They are of the genome as it is stored, and on the model, which every backend equals."""
         field = RecordedField(self.controller, genome[None], None)
         pictures, first = self.scenario.exhibits(field, self._seed, stage), field.recordings[0]
-        return pictures + self.controller.exhibits(genome, np.array(first.senses), first.seed)
+        pictures += self.controller.exhibits(genome, np.array(first.senses), first.seed)
+        if self.controller.campaign:
+            pictures += self.campaign(genome, stage).exhibits()
+        return pictures
+
+    def campaign(self, genome: Genomes, stage: int) -> "Campaign":
+        """The last is kept, since a result has both its figures and its pictures."""
+        from .faults import Campaign
+
+        key = self.stored(genome), stage
+        if not self._campaign or self._campaign[0] != key:
+            tried = Campaign(self.scenario, self.controller, genome, stage, self._seed)
+            self._campaign = key, tried
+        return self._campaign[1]
 
     def _score(self, rows: Genomes, seeds: list[int], stage: int, on: Backend | None) -> Scores:
         """A genome's trials are neighbours, and it is expressed once for them all."""

@@ -113,6 +113,8 @@ class ControlTask(PlannedTask):
     def _judge(self, outcome: Outcome, genome: AnyGenome) -> Outcome:
         field = Field(self.controller, self.genes(genome), None)
         further = self.scenario.judge(field, self.experiment.seed or 0)
+        if self.controller.campaign:
+            further |= self.problem.campaign(self.genes(genome)[0], outcome.stage or 0).metrics()
         if self.scenario.body:
             further |= {"body": self.scenario.describe_body(field.bodies[0])}
         return replace(outcome, metrics=outcome.metrics | further)

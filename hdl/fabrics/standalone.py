@@ -1,0 +1,27 @@
+"""The frame of a small stand-alone Verilog module."""
+
+import re
+from collections.abc import Iterable
+
+from ..netlist.writers.names import quote_for_comment
+from ..netlist.writers.verilog_ports import identifier, verilog_interface
+from .spiking_terms import wrapped
+
+
+def sink(unread: list[str]) -> list[str]:
+    """Tell linters that these are left unread on purpose."""
+    return [f"wire unused = &{{1'b0, {', '.join(unread)}}};"] if unread else []
+
+
+def module_text(name: str, notes: Iterable[str], ports: list[str], body: list[str]) -> str:
+    """The module's name differs from every word in it."""
+    words = dict.fromkeys(re.findall(r"\b[a-zA-Z]\w*", " ".join([*ports, *body])))
+    lines = [
+        *(f"// {quote_for_comment(note)[1:-1]}" for note in notes),
+        f"module {identifier(verilog_interface(name, list(words), []).module)} (",
+        ",\n".join(f"  {port}" for port in ports),
+        ");",
+        *(f"  {line}" for statement in body for line in wrapped(statement)),
+        "endmodule",
+    ]
+    return "\n".join(lines) + "\n"
