@@ -21,7 +21,7 @@ _RATES = np.array([0, 0.3, 0.6, 0.9])
 
 
 class HebbianSettings(NeuralSettings, frozen=True):
-    """Each synapse has its own ``rules``, or shares its neuron's. Some may evolve to be ``fixed``."""
+    """Each synapse has its own ``rules``, or shares its neuron's. Some may be ``fixed``."""
 
     activation: Activation = "logistic"
     rules: Literal["synapse", "neuron"] = "synapse"

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -44,12 +43,6 @@ class Wiring:
     def sensors(self) -> int:
         return self.links.shape[0] - self.links.shape[1]
 
-    @property
-    def layers(self) -> list[Places]:
-        neurons = np.arange(self.links.shape[1])
-        layers = np.split(neurons, [self.motors] * self.is_layered)[::-1]
-        return [layer for layer in layers if len(layer)]
-
     @cached_property
     def ends(self) -> tuple[Places, Places]:
         """The source and the neuron of each link. Links go by neuron, and then by source."""
@@ -57,37 +50,15 @@ class Wiring:
         return sources, neurons
 
     @cached_property
-    def columns(self) -> Places:
-        """The neuron in each lane of each group, or -1."""
-        padded = [np.pad(n, (0, -len(n) % LANES), constant_values=-1) for n in self.layers]
-        return np.concatenate(padded).reshape(-1, LANES)
-
-    @cached_property
-    def places(self) -> Places:
-        """Where each source is among an episode's signals."""
-        lanes = np.argsort(self.columns.ravel())[-self.links.shape[1] :]
-        return np.r_[: self.sensors, self.sensors + lanes]  # type: ignore[no-any-return]
-
-    @cached_property
-    def rows(self) -> tuple[Places, Places, Places]:
-        """The group and the source of each row, and the link in each of its lanes, or -1."""
-        numbers = np.full(np.add(self.links.shape, [0, 1]), -1)
-        numbers[self.ends] = np.arange(self.links.sum())
-        lanes = numbers[:, self.columns].swapaxes(0, 1)
-        groups, sources = np.nonzero((lanes >= 0).any(2))
-        return groups, sources, lanes[groups, sources]
-
-    @cached_property
     def shape(self) -> Shape:
-        groups, sources, _ = self.rows
-        starts = np.searchsorted(groups, np.arange(len(self.columns) + 1))
-        turns = [a + np.count_nonzero(sources[a:b] < self.sensors) for a, b in pairwise(starts)]
+        (sources, _), neurons = self.ends, self.links.shape[1]
+        starts = np.r_[0, self.links.sum(0).cumsum()]
+        layers = [[self.motors, neurons], [0, self.motors]] if self.is_layered else [[0, neurons]]
         return Shape(
-            layers=np.cumsum([0, *(-(-len(layer) // LANES) for layer in self.layers)]),
+            layers=np.array(layers),
             starts=starts,
-            turns=np.array(turns, np.intp),
-            sources=self.places[sources],
-            motors=self.places[self.sensors :][: self.motors],
+            turns=starts[:-1] + self.links[: self.sensors].sum(0),
+            sources=np.ascontiguousarray(sources),
             slope=float(self.gain * (1 + self.is_centred)),
             offset=float(0 - self.gain * self.is_centred),
             lowest=float(-self.is_centred),
@@ -110,26 +81,33 @@ class RateDrivers(Drivers):
     def __init__(
         self, wiring: Wiring, networks: Networks, owners: Places, seeds: NDArray[np.int64]
     ) -> None:
-        count, links, self._wiring = len(owners), wiring.rows[2], wiring
+        count, self._wiring, is_plastic = len(owners), wiring, wiring.learning != FIXED
         self._shape = wiring.shape._replace(terms=networks.synapses.shape[1])
-        rules, is_plastic = _in_lanes(networks.synapses, links), wiring.learning != FIXED
-        weights, strengths = np.zeros((2, count * links.size * is_plastic), np.float32)
-        columns = wiring.columns.size
+        padded = np.concatenate([owners, owners[-1:].repeat(-count % LANES)]).reshape(-1, LANES)
+        # Where a genome has many episodes, as for the rows of a table, blocks share one copy of it.
+        is_new = np.diff(padded, axis=0, prepend=-1).any(1)
+        synapses, neurons = (
+            np.ascontiguousarray(part[padded[is_new]].transpose(0, 3, 2, 1), np.float32).ravel()
+            for part in networks
+        )
+        (sources, width), links = wiring.links.shape, len(self._shape.sources)
+        weights, strengths = np.zeros((2, padded.size * links * is_plastic), np.float32)
         self._batch = Batch(
-            owners=np.arange(len(networks.neurons))[owners],
-            neurons=_in_lanes(networks.neurons, wiring.columns),
-            rules=rules,
-            weights=weights if is_plastic else rules,
+            tables=np.cumsum(is_new) - 1,
+            neurons=neurons,
+            synapses=synapses,
+            weights=weights if is_plastic else synapses,
             strengths=strengths,
-            signals=np.zeros(count * (wiring.sensors + columns), np.float32),
-            potentials=np.zeros(count * columns, np.float32),
-            sensed=np.zeros(count * columns, np.float32),
-            fresh=np.zeros(columns, np.float32),
+            signals=np.zeros(padded.size * sources, np.float32),
+            potentials=np.zeros(padded.size * width, np.float32),
+            sensed=np.zeros(LANES * width, np.float32),
+            fresh=np.zeros(LANES * width, np.float32),
+            awake=np.zeros(LANES, np.float32),
         )
         self._actions = np.zeros((count, wiring.motors), np.float32)
         if is_plastic:
             keys = np.broadcast_to(seeds, count).astype(np.int64)
-            begin(self._shape, self._batch, keys, links, np.zeros(1, np.uint64))
+            begin(self._shape, self._batch, keys, np.zeros(1, np.uint64))
 
     def step(self, senses: Values, running: Flags) -> Values:
         if senses.shape != (len(self._actions), self._wiring.sensors):
@@ -141,20 +119,13 @@ class RateDrivers(Drivers):
 
     def signals(self) -> Values:
         """Return (episodes, sources), as the last step has left them."""
-        return self._batch.signals.reshape(len(self._actions), -1)[:, self._wiring.places]
+        return self._by_episode(self._batch.signals.reshape(-1, len(self._wiring.links), LANES))
 
     def weights(self) -> Values:
         """Return (episodes, links), as they are now."""
-        links = self._wiring.rows[2].ravel()
-        lanes = np.argsort(links)[np.count_nonzero(links < 0) :]
-        weights = self._batch.weights.reshape(-1, len(links))[:, lanes]
-        return weights[self._batch.owners] if self._wiring.learning == FIXED else weights
+        weights = self._batch.weights.reshape(-1, len(self._shape.sources), LANES)
+        is_shared = self._wiring.learning == FIXED
+        return self._by_episode(weights[self._batch.tables] if is_shared else weights)
 
-
-def _in_lanes(values: Values, places: Places) -> Values:
-    """Lay (networks, terms, parts) out as (networks, rows, terms, lanes), with 0 in empty lanes."""
-    count, terms, parts = values.shape
-    flat = np.zeros((count, terms * parts + 1), np.float32)
-    flat[:, :-1] = values.reshape(count, terms * parts)
-    spread = places[:, None] + parts * np.arange(terms)[:, None]
-    return flat.take(np.where(places[:, None] < 0, -1, spread).ravel(), axis=1).ravel()
+    def _by_episode(self, blocks: Values) -> Values:
+        return np.concatenate(list(blocks.swapaxes(1, 2)))[: len(self._actions)]

@@ -81,8 +81,8 @@ def rate_program(
         f"float fresh[{len(neurons)}];",
         *_loop("i", 0, sensors, [f"s->signals[i] = clip({ramp}, {c_float(shape.lowest)}, 1.0f);"]),
     ]
-    for layer in wiring.layers:
-        first, end = np.searchsorted(neurons, [layer[0], layer[-1] + 1]).tolist()
+    for layer in shape.layers:
+        first, end = np.searchsorted(neurons, layer).tolist()
         lines = _loop("n", first, end, _neuron(wiring, is_plastic=is_plastic))
         lines += _loop("n", first, end, [f"s->signals[{sensors} + n] = fresh[n];"])
         step += _loop("substep", 0, wiring.substeps, lines) if wiring.substeps > 1 else lines

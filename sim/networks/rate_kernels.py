@@ -1,4 +1,4 @@
-"""Networks of rate neurons, compiled. Eight neurons take each operation together.
+"""Networks of rate neurons, compiled. Eight episodes, a block, take each operation together.
 
 A neuron's potential becomes ``keep * potential + take * (the sum of its weighted signals)``, and
 its signal is then the activation of ``potential - threshold``. ``rate_c`` has the same in C.
@@ -27,17 +27,15 @@ WEIGHT_STREAMS, DRAWS = 0x4EBB, 1 << 24
 
 
 class Shape(NamedTuple):
-    """What all networks of a batch share. An episode's signals are sensors, and then columns.
+    """What all networks of a batch share. ``layers`` has the first neuron of each, and the end.
 
-    A group of ``LANES`` columns has the rows from ``starts`` on, which come from neurons from
-    ``turns`` on. Each row has a source, which is a place among the signals.
+    A neuron has the links from its ``starts`` on, and from its ``turns`` on they come from neurons.
     """
 
     layers: Places
     starts: Places
     turns: Places
     sources: Places
-    motors: Places
     slope: float
     offset: float
     lowest: float
@@ -48,91 +46,103 @@ class Shape(NamedTuple):
 
 
 class Batch(NamedTuple):
-    """All are flat. ``neurons`` and ``rules`` are a network's, and the weights too, if fixed."""
+    """Floats are flat, with a lane for each episode of a block. Blocks may share their ``tables``.
 
-    owners: Places
+    ``neurons`` and ``synapses`` go by table, the next four by block, and the rest is scratch.
+    """
+
+    tables: Places
     neurons: Values
-    rules: Values
+    synapses: Values
     weights: Values
     strengths: Values
     signals: Values
     potentials: Values
     sensed: Values
     fresh: Values
+    awake: Values
 
 
 @kernel
-def begin(
-    shape: Shape, batch: Batch, seeds: NDArray[np.int64], synapses: Places, stream: Stream
-) -> None:
+def begin(shape: Shape, batch: Batch, seeds: NDArray[np.int64], stream: Stream) -> None:
     """Each synapse draws from its own stream, so that an export can leave others out."""
-    rows = len(shape.sources)
+    links = len(shape.sources)
     for episode in range(len(seeds)):
-        for row in range(rows):
-            rule = (batch.owners[episode] * rows + row) * shape.terms * LANES
-            for lane in range(LANES):
-                strength = batch.rules[rule + FIRST * LANES + lane]
-                spread = batch.rules[rule + SPREAD * LANES + lane]
-                if spread > 0:
-                    open_stream(stream, seeds[episode], WEIGHT_STREAMS, synapses[row, lane])
-                    strength += spread * (np.float32(below(stream, DRAWS)) / np.float32(DRAWS))
-                at = (episode * rows + row) * LANES + lane
-                batch.strengths[at] = strength
-                batch.weights[at] = batch.rules[rule + SCALE * LANES + lane] * strength
+        block, lane = episode // LANES, episode % LANES
+        for link in range(links):
+            rule = (batch.tables[block] * links + link) * shape.terms * LANES + lane
+            open_stream(stream, seeds[episode], WEIGHT_STREAMS, link)
+            draw = np.float32(below(stream, DRAWS)) / np.float32(DRAWS)
+            strength = batch.synapses[rule + FIRST * LANES]
+            strength += batch.synapses[rule + SPREAD * LANES] * draw
+            own = (block * links + link) * LANES + lane
+            batch.strengths[own] = strength
+            batch.weights[own] = batch.synapses[rule + SCALE * LANES] * strength
 
 
 @kernel
 def advance(shape: Shape, batch: Batch, senses: Values, running: Flags, actions: Values) -> None:
-    """Episodes are the inner loop, so that the CPU overlaps their long chains of operations."""
-    sensors, columns = senses.shape[1], LANES * len(shape.turns)
-    slope, offset, width = np.float32(shape.slope), np.float32(shape.offset), sensors + columns
-    for episode in range(len(running)):
-        for sensor in range(sensors * running[episode]):
-            value = clip(senses[episode, sensor] * slope + offset, shape.lowest, 1.0)
-            batch.signals[unsigned(episode * width + sensor)] = value
+    sensors, neurons = senses.shape[1], len(shape.turns)
+    for block in range(len(batch.tables)):
+        first, signals = block * LANES, block * (sensors + neurons) * LANES
+        store(batch.awake, 0, splat(np.float32(0)))
+        lanes, is_running = min(LANES, len(running) - first), False
+        for lane in range(lanes):
+            if running[unsigned(first + lane)]:
+                batch.awake[lane], is_running = 1, True
+                for sensor in range(sensors):
+                    at = unsigned(signals + sensor * LANES + lane)
+                    batch.signals[at] = senses[unsigned(first + lane), sensor]
+        if not is_running:
+            continue
+        awake = load(batch.awake, 0)
+        for at in range(signals, signals + sensors * LANES, LANES):
+            value = load(batch.signals, at)
+            level = clip(value * shape.slope + shape.offset, shape.lowest, 1.0)
+            store(batch.signals, at, if_above(awake, 0.0, level, value))
 
-    for layer in range(len(shape.layers) - 1):
-        first, end = shape.layers[layer], shape.layers[layer + 1]
-        for substep in range(shape.substeps):
-            for episode in range(len(running)):
-                if not running[episode]:
-                    continue
-                for group in range(first, end):
-                    signal = _respond(shape, batch, episode, group, width, substep)
-                    store(batch.fresh, LANES * group, signal)
+        own = signals + sensors * LANES
+        for layer in range(len(shape.layers)):
+            for substep in range(shape.substeps):
+                for neuron in range(shape.layers[layer, 0], shape.layers[layer, 1]):
+                    signal = _respond(shape, batch, block, signals, neuron, substep, awake)
+                    store(batch.fresh, neuron * LANES, signal)
                     if shape.learning != FIXED:
-                        _learn(shape, batch, episode, group, width, signal)
-                for group in range(first, end):
-                    signal = load(batch.fresh, LANES * group)
-                    store(batch.signals, episode * width + sensors + LANES * group, signal)
+                        _learn(shape, batch, block, signals, neuron, signal, awake)
+                for neuron in range(shape.layers[layer, 0], shape.layers[layer, 1]):
+                    signal = load(batch.fresh, neuron * LANES)
+                    _update(batch.signals, own + neuron * LANES, signal, awake)
 
-    is_signed = shape.activation < LOGISTIC
-    for episode in range(len(running)):
-        for motor in range(len(shape.motors) * running[episode]):
-            value = batch.signals[unsigned(episode * width + shape.motors[motor])]
-            actions[episode, motor] = value if is_signed else value + value - np.float32(1)
+        for motor in range(actions.shape[1]):
+            for lane in range(lanes):
+                value = batch.signals[unsigned(own + motor * LANES + lane)]
+                value = value if shape.activation < LOGISTIC else value + value - np.float32(1)
+                actions[unsigned(first + lane), motor] = value
+
+
+@inlined
+def _update(values: Values, at: int, new: Lanes, awake: Lanes) -> None:
+    store(values, at, if_above(awake, 0.0, new, load(values, at)))
 
 
 @inlined
 def _respond(
-    shape: Shape, batch: Batch, episode: int, group: int, width: int, substep: int
+    shape: Shape, batch: Batch, block: int, signals: int, neuron: int, substep: int, awake: Lanes
 ) -> Lanes:
-    groups, owner, place = len(shape.turns), batch.owners[unsigned(episode)], unsigned(group)
-    own, constants = (episode * groups + group) * LANES, (owner * groups + group) * 3 * LANES
-    weights = (owner if shape.learning == FIXED else episode) * len(shape.sources)
-    first = shape.turns[place] if substep else shape.starts[place]
-    total = load(batch.sensed, own) if substep else splat(np.float32(0))
-    for row in range(first, shape.turns[place]):
-        signal = batch.signals[unsigned(episode * width + shape.sources[unsigned(row)])]
-        total = total + load(batch.weights, (weights + row) * LANES) * signal
-    store(batch.sensed, own, total)
-    for row in range(shape.turns[place], shape.starts[unsigned(group + 1)]):
-        signal = batch.signals[unsigned(episode * width + shape.sources[unsigned(row)])]
-        total = total + load(batch.weights, (weights + row) * LANES) * signal
+    """The sensors hold still through the substeps, so their sum is kept."""
+    table, neurons, place = batch.tables[block], len(shape.turns), unsigned(neuron)
+    weights = (table if shape.learning == FIXED else block) * len(shape.sources)
+    if not substep:
+        links = shape.starts[place], shape.turns[place]
+        total = _sum(shape, batch, signals, weights, links, splat(np.float32(0)))
+        store(batch.sensed, neuron * LANES, total)
+    links = shape.turns[place], shape.starts[unsigned(neuron + 1)]
+    total = _sum(shape, batch, signals, weights, links, load(batch.sensed, neuron * LANES))
 
+    own, constants = (block * neurons + neuron) * LANES, (table * neurons + neuron) * 3 * LANES
     keep, take = load(batch.neurons, constants), load(batch.neurons, constants + LANES)
     potential = flush(keep * load(batch.potentials, own) + take * total)
-    store(batch.potentials, own, potential)
+    _update(batch.potentials, own, potential, awake)
     drive = potential - load(batch.neurons, constants + 2 * LANES)
     if shape.activation == TANH:
         return tanh(drive)
@@ -142,28 +152,41 @@ def _respond(
 
 
 @inlined
-def _learn(shape: Shape, batch: Batch, episode: int, group: int, width: int, y: Lanes) -> None:
-    """Hebbian rules want activities from 0 to 1, so signed signals are mapped to that."""
-    rows, half, rules = len(shape.sources), np.float32(0.5), batch.rules
-    if shape.learning == HEBBIAN and shape.activation < LOGISTIC:
-        y = half * y + half
-    for row in range(shape.starts[unsigned(group)], shape.starts[unsigned(group + 1)]):
-        x = batch.signals[unsigned(episode * width + shape.sources[unsigned(row)])]
-        rule = (batch.owners[unsigned(episode)] * rows + row) * shape.terms * LANES
-        own, terms = (episode * rows + row) * LANES, rule + TERMS * LANES
-        w = load(batch.strengths, own)
-        if shape.learning == HEBBIAN:
-            is_sensor = row < shape.turns[unsigned(group)]
-            is_signed = shape.lowest < 0 if is_sensor else shape.activation < LOGISTIC
-            w = _hebbian(rules, terms, half * x + half if is_signed else x, y, w)
-        else:
-            w = _quadratic(rules, terms, x, y, w)
-        store(batch.strengths, own, w)
-        store(batch.weights, own, load(rules, rule + SCALE * LANES) * w)
+def _sum(
+    shape: Shape, batch: Batch, signals: int, weights: int, links: tuple[int, int], total: Lanes
+) -> Lanes:
+    for link in range(links[0], links[1]):
+        signal = load(batch.signals, signals + shape.sources[unsigned(link)] * LANES)
+        total = total + load(batch.weights, (weights + link) * LANES) * signal
+    return total
 
 
 @inlined
-def _hebbian(rules: Values, at: int, x: np.float32, y: Lanes, w: Lanes) -> Lanes:
+def _learn(
+    shape: Shape, batch: Batch, block: int, signals: int, neuron: int, y: Lanes, awake: Lanes
+) -> None:
+    """Hebbian rules want activities from 0 to 1, so signed signals are mapped to that."""
+    links, synapses = len(shape.sources), batch.synapses
+    if shape.learning == HEBBIAN and shape.activation < LOGISTIC:
+        y = 0.5 * y + 0.5
+    for link in range(shape.starts[unsigned(neuron)], shape.starts[unsigned(neuron + 1)]):
+        x = load(batch.signals, signals + shape.sources[unsigned(link)] * LANES)
+        rule = (batch.tables[block] * links + link) * shape.terms * LANES
+        own, terms = (block * links + link) * LANES, rule + TERMS * LANES
+        old = load(batch.strengths, own)
+        if shape.learning == HEBBIAN:
+            is_sensor = link < shape.turns[unsigned(neuron)]
+            is_signed = shape.lowest < 0 if is_sensor else shape.activation < LOGISTIC
+            new = _hebbian(synapses, terms, 0.5 * x + 0.5 if is_signed else x, y, old)
+        else:
+            new = _quadratic(synapses, terms, x, y, old)
+        new = if_above(awake, 0.0, new, old)
+        store(batch.strengths, own, new)
+        store(batch.weights, own, load(synapses, rule + SCALE * LANES) * new)
+
+
+@inlined
+def _hebbian(rules: Values, at: int, x: Lanes, y: Lanes, w: Lanes) -> Lanes:
     """The terms are rates: of growth by x y, of loss by (1 - x) y and x (1 - y), of covariance."""
     both = x * y
     likeness = load(rules, at + 3 * LANES) * tanh(2.0 - 4.0 * if_above(x, y, x - y, y - x))
@@ -174,7 +197,7 @@ def _hebbian(rules: Values, at: int, x: np.float32, y: Lanes, w: Lanes) -> Lanes
 
 
 @inlined
-def _quadratic(rules: Values, at: int, x: np.float32, y: Lanes, w: Lanes) -> Lanes:
+def _quadratic(rules: Values, at: int, x: Lanes, y: Lanes, w: Lanes) -> Lanes:
     of_x = load(rules, at) * x + load(rules, at + LANES) * y + load(rules, at + 2 * LANES) * w
     of_y = load(rules, at + 3 * LANES) * y + load(rules, at + 4 * LANES) * w
     change = of_x * x + of_y * y + load(rules, at + 5 * LANES) * w * w
