@@ -6,7 +6,6 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
-
 from support import need_tool
 
 # GNU mode on this very CPU is where GCC would fuse a multiply and an add, unless the file forbids.

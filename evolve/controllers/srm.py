@@ -8,8 +8,10 @@ from numpy.typing import NDArray
 
 from ...base.errors import InputError
 from ...sim.backend import Backend
+from ...sim.networks.c_export import C_FILES, CProgram
 from ...sim.networks.codes import CodedDrivers
 from ...sim.networks.srm import Response, ResponseEpisodes
+from ...sim.networks.srm_c import response_program
 from ...sim.worlds.loop import Ports
 from ..genomes.encoding import Genomes
 from .anatomy import live_synapses
@@ -32,6 +34,7 @@ class ResponseSettings(CodedSettings, frozen=True):
 
 class ResponseController(CodedController):
     Settings: ClassVar = ResponseSettings
+    formats = (*C_FILES, ".json")
     usual_search = "ga"
 
     def __init__(self, ports: Ports, settings: ResponseSettings) -> None:
@@ -55,6 +58,9 @@ class ResponseController(CodedController):
     ) -> CodedDrivers:
         episodes = ResponseEpisodes(mask_weights(genomes, self.neurons), owners, self.response)
         return CodedDrivers(self.coding, episodes, seeds, self.coding.inputs)
+
+    def c_program(self, genome: Genomes) -> CProgram:
+        return response_program(self.coding, self.live_weights(genome[None])[0], self.response)
 
     def live_weights(self, genomes: Genomes) -> NDArray[np.int8]:
         weights = mask_weights(genomes, self.neurons)

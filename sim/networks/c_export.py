@@ -2,7 +2,7 @@
 
 import re
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -95,17 +95,18 @@ def c_float(value: Any) -> str:
     return f"{np.float32(value)!s}f"
 
 
-def c_table(name: str, values: ArrayLike) -> str:
+def c_table(name: str, values: ArrayLike, *, is_double: bool = False) -> str:
     """Declare floats as ``float``, and integers in the narrowest type that holds them."""
     table = np.asarray(values)
     if not table.size:
         table = np.zeros(np.maximum(1, table.shape), table.dtype)
-    kind = "float"
+    kind, literal = ("double", repr) if is_double else ("float", c_float)
     if table.dtype.kind != "f":
         low, high = int(table.min()), int(table.max())
         kind = f"{np.min_scalar_type(min(low, ~high) if low < 0 else high).name}_t"
+        literal = _whole
     shape = "".join(f"[{length}]" for length in table.shape)
-    return f"static const {kind} {name}{shape} = {{\n{_entries(table)}\n}};"
+    return f"static const {kind} {name}{shape} = {{\n{_entries(table, literal)}\n}};"
 
 
 def c_comment(lines: Sequence[str]) -> str:
@@ -159,17 +160,16 @@ def _manual(name: str, ports: Ports) -> list[str]:
     return lines + [f"  motors[{n}]: {quote_for_comment(m)}" for n, m in enumerate(ports.motors)]
 
 
-def _entries(table: NDArray[Any]) -> str:
+def _entries(table: NDArray[Any], literal: Callable[[Any], str]) -> str:
     if table.ndim > 1:
-        rows = [_entries(row) for row in table]
+        rows = [_entries(row, literal) for row in table]
         closed = (f"{{\n{row}\n}}," if "\n" in row else f"{{{row.strip(' ,')}}}," for row in rows)
         return textwrap.indent("\n".join(closed), _INDENT)
-    literal = c_float if table.dtype.kind == "f" else _whole
     words = " ".join(f"{literal(value)}," for value in table.tolist())
     return textwrap.indent(textwrap.fill(words, _WIDTH - 12, break_on_hyphens=False), _INDENT)
 
 
-def _whole(value: int) -> str:
+def _whole(value: Any) -> str:
     return f"{int(value)}{'u' * (value >= 1 << 31)}"
 
 

@@ -14,7 +14,7 @@ RATE, RANDOM, COINCIDENCE, LATENCY = range(4)
 LEVEL_BITS = 16
 FULL = 1 << LEVEL_BITS
 # A congruential generator of full period (L'Ecuyer, 1999). Only its top bits are used.
-_MULTIPLIER, _INCREMENT = 747_796_405, 12_345
+MULTIPLIER, INCREMENT = 747_796_405, 12_345
 
 
 @kernel
@@ -42,7 +42,7 @@ def encode(
                     phase = (phase & lowest) + level
                     spikes = above(phase, lowest)
                 elif code == RANDOM:
-                    phase = phase * splat(_MULTIPLIER) + splat(_INCREMENT)
+                    phase = phase * splat(MULTIPLIER) + splat(INCREMENT)
                     spikes = above(level, phase >> top & lowest)
                 elif code == COINCIDENCE:
                     spikes = above(level, splat(FULL if tick else FULL // 2))

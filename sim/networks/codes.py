@@ -17,7 +17,7 @@ from .code_kernels import COINCIDENCE, FULL, LATENCY, RANDOM, RATE, decode, enco
 
 CODES = {"rate": RATE, "random": RANDOM, "coincidence": COINCIDENCE, "latency": LATENCY}
 # Keeps the spikes' random streams apart from those that a world opens with the same seed.
-_SPIKE_STREAMS = 0x5B1CE
+SPIKE_STREAMS = 0x5B1CE
 
 _SPIKES_IN = {
     "rate": (
@@ -72,6 +72,12 @@ class Coding:
         ends[falling] = ends[falling, :1] + [1, 1 - 1 / self.gain]
         return np.tile(ends / self.lines, (len(self.ports.sensors), 1))
 
+    @cached_property
+    def ramps(self) -> NDArray[np.float64]:
+        """For each input, the slope and the offset of its level in ``FULL``, rounding included."""
+        slopes = FULL / np.diff(self.ends)
+        return np.hstack([slopes, 0.5 - slopes * self.ends[:, :1]])
+
     @property
     def input_names(self) -> list[str]:
         return _numbered(self.ports.sensors, self.lines)
@@ -115,8 +121,7 @@ class CodedDrivers(Drivers):
     ) -> None:
         self._coding, self._episodes, count = coding, episodes, len(seeds)
         self._codes = CODES[coding.code_in], CODES[coding.code_out]
-        slopes = FULL / np.diff(coding.ends)
-        self._ramps = np.hstack([slopes, 0.5 - slopes * coding.ends[:, :1]])
+        self._ramps = coding.ramps
         self._sensors = np.arange(coding.inputs) // coding.lines
         self._levels = np.zeros(OCTET * byte_length(coding.inputs), np.int32)
         phases = np.full((count, len(self._levels)), FULL // 2, np.int32)
@@ -147,6 +152,6 @@ def _numbered(names: list[str] | tuple[str, ...], count: int) -> list[str]:
 @kernel
 def _scatter(seeds: NDArray[np.int64], stream: Stream, phases: NDArray[np.int32]) -> None:
     for episode in range(len(seeds)):
-        open_stream(stream, seeds[episode], _SPIKE_STREAMS, 0)
+        open_stream(stream, seeds[episode], SPIKE_STREAMS, 0)
         for line in range(phases.shape[1]):
             phases[episode, line] = below(stream, 1 << 31)

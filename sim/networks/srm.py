@@ -19,7 +19,7 @@ from ..episodes import Episodes
 from ..models.spiking_ticks import PLACES, Whole, enqueue
 
 # What rounding leaves of responses that have ended must not fire a neuron, nor become denormal.
-_NEGLIGIBLE = 1e-9
+NEGLIGIBLE = 1e-9
 
 
 class Response(NamedTuple):
@@ -117,8 +117,8 @@ def _run(
                     level += state.sums[unsigned(due * padded + neuron)]
                     level -= left * state.sums[unsigned(now * padded + neuron)]
                     level += own_left * (ended >> lane & 1)
-                    state.potentials[own] = level * (abs(level) > _NEGLIGIBLE**2)
-                    spikes |= signed(level > response.threshold + _NEGLIGIBLE) << lane
+                    state.potentials[own] = level * (abs(level) > NEGLIGIBLE**2)
+                    spikes |= signed(level > response.threshold + NEGLIGIBLE) << lane
                 state.fired[unsigned(now * groups + group)] = spikes
                 responses[episode, tick, group] = spikes
                 count = enqueue(events, count, places, spikes, inputs + OCTET * group)
