@@ -13,7 +13,7 @@ from ..hdl.fabrics.spiking_neurons import is_parallel
 _LUTS_A_LEG, _LUTS_A_FUNCTION = 0.75, 3
 _LUTS_AN_ENTRY, _RAM_LUTS_AN_ENTRY, _LUTS_FOR_TRIALS = 0.85, 0.15, 400
 _CELLS_A_CORE, _CELLS_FOR_STDP, _CELLS_A_SOURCE, _CELLS_A_PARALLEL_NEURON = 550, 750, 7, 240
-_CELLS_A_CONNECTION = 2.0
+_CELLS_A_CONNECTION = 2.3
 _SOURCES, _FEWEST_COLUMNS, _MOST_COLUMNS = (8, 16, 32, 64), 8, 64
 
 
@@ -58,7 +58,7 @@ def spiking_cells(core: SpikingCore) -> int:
 
 
 def pla_cells(pla: Pla) -> int:
-    """Estimate the logic cells of a PLA, each of whose connections is a flip-flop and some logic."""
+    """Estimate the logic cells of a PLA, whose connections are each a flip-flop and a gate."""
     return round(_CELLS_A_CONNECTION * int(pla.config_layout.size))
 
 

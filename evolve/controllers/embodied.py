@@ -15,9 +15,9 @@ from ..genome import AnyGenome, ValueGenome, restore_genome
 from ..genomes.chromosomes import Embodied
 from ..genomes.encoding import Floats, Genomes
 from ..genomes.vectors import Reals
-from .controller import Controller
+from .controller import Controller, Faults
 
-_SHARED = ("fabric", "formats", "sizes", "tallies", "room", "is_noisy", "insists")
+_SHARED = ("fabric", "formats", "sizes", "tallies", "room", "is_noisy", "insists", "campaign")
 _COMMENTED = (".c", ".h", ".v")
 
 
@@ -53,6 +53,11 @@ class EmbodiedController(Controller):
         rows = [list(item) for item in self._describe(self.bodies(genome)).items()]
         table = Table("The body", ["gene", "value"], rows)
         return [table, *self.brain.exhibits(self.encoding.brains(genome), senses, seed)]
+
+    def faults(self, genome: Genomes) -> Faults:
+        faults = self.brain.faults(self.encoding.brains(genome))
+        sound = EmbodiedController(faults.sound, self.encoding.body, self._describe)
+        return faults._replace(sound=sound)
 
     def runs_on(self, fabric: Fabric) -> bool:
         return self.brain.runs_on(fabric)

@@ -64,7 +64,7 @@ class Dsm:
     """A vector is a run of ticks, or swaps a word of the state. Padding bits are ignored.
 
     Each input is 1 for the first ticks of the run, as many as its width. The response counts the
-    ticks in which each output shows 1. ``internal`` bits are fed back like outputs, but not counted.
+    ticks in which each output shows 1. ``internal`` bits are fed back too, but not counted.
     """
 
     kind: ClassVar[str] = "dsm"
