@@ -79,7 +79,7 @@ class DsmController(LogicController):
         self.encoding = Bits(self.ram_bits + dsm.signals + _CLOCK_BITS)
         self.is_noisy, self.campaign = settings.faults > 0, settings.campaign
         self.room = min(self.room, _BITS_AT_ONCE // self.encoding.width)
-        hertz = np.geomspace(*sorted(settings.clock), 1 << _CLOCK_BITS)
+        hertz = np.geomspace(min(settings.clock), max(settings.clock), 1 << _CLOCK_BITS)
         self._dividers = np.rint(TICKS_A_SECOND / hertz).astype(np.int16) - 1
 
     def machines(self, genomes: Genomes) -> Machines:
@@ -101,7 +101,7 @@ class DsmController(LogicController):
             clocked[:, None] & _places(dsm.signals),
             (code ^ code >> 1)[:, None] & _places(_CLOCK_BITS)[::-1],
         )
-        return (np.hstack(parts) != 0).astype(np.uint8)
+        return np.asarray(np.hstack(parts) != 0, np.uint8)
 
     def drivers(
         self,
@@ -164,7 +164,7 @@ class DsmController(LogicController):
 
     def widths(self, senses: Values) -> Values:
         readings = np.fmin(np.fmax(self.pooling(senses), 0), 1)
-        return np.rint(readings * self.pulse_ticks)
+        return np.asarray(np.rint(readings * self.pulse_ticks))
 
 
 def _places(bits: int) -> NDArray[np.int64]:

@@ -49,9 +49,9 @@ class Machines(NamedTuple):
 
     def live(self, dsm: "Dsm") -> NDArray[np.bool_]:
         """Return (machines, signals): the outputs, and what can reach them."""
-        is_live = self.reads(dsm).any(1)
+        is_live = np.asarray(self.reads(dsm).any(1))
         is_live[:, dsm.inputs : dsm.inputs + dsm.outputs] = True
-        return np.asarray(is_live)
+        return is_live
 
     def table(self, machine: int, signals: NDArray[np.bool_]) -> Bytes:
         """Return the words for each value of some signals, with all others 0."""
@@ -146,13 +146,13 @@ class Dsm:
         return DsmGateware(self)
 
     def unpack(self, configs: Bytes) -> Machines:
-        slots = configs[:, : self.ram_bytes, None] >> np.arange(0, 8, self.slot_bits, np.uint8)
+        slots = configs[:, : self.ram_bytes, None] >> np.arange(0, 8, self.slot_bits, dtype=np.uint8)
         ram = slots.reshape(len(configs), self.depth) & (1 << self.bits) - 1
         divider, clocked = configs[:, self.ram_bytes :].copy().view("<u2").T.astype(np.int64)
         return Machines(ram, divider % (1 << DIVIDER_BITS), clocked % self.depth)
 
     def pack(self, machines: Machines) -> Bytes:
-        places = np.arange(0, 8, self.slot_bits, np.uint8)
+        places = np.arange(0, 8, self.slot_bits, dtype=np.uint8)
         slots = machines.ram.reshape(-1, self.ram_bytes, len(places)) << places
         timing = np.column_stack([machines.divider, machines.clocked]).astype("<u2")
         return np.hstack([slots.sum(2, np.uint8), timing.view(np.uint8)])
