@@ -8,65 +8,45 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...base.errors import InputError
-from ...base.kernel import inlined, kernel
-from .settings import MOST_SIDES, ArenaSettings, Wall
+from ...base.kernel import new_record
+from .paint import paint_sides
+from .placing import survey
+from .scene import BUCKETS, MOST_CIRCLES, MOST_SIDES, SCENE, SEEN_SIDE, SIDE, Floats
+from .settings import ArenaSettings, Wall
 
-Floats = NDArray[np.float64]
-# A side goes from (x, y) along the unit vector (dx, dy). All sides, end to end, are one strip of
-# paint, on which this one begins at `paint`.
-SIDE = np.dtype([(name, np.float64) for name in ("x", "y", "dx", "dy", "length", "paint")])
-Sides = NDArray[np.void]
-
-MOST_STRIPES, MOST_CELLS, MOST_DIAMETERS = 20_000, 4096, 1000
-_SURVEY, _BUCKETS, _USUAL_CELLS = 256, 8192, 24
-# Keeps a ray that rounds past the end of a side from reading the next one's paint.
-_GUTTER = 1e-4
-
-
-@inlined
-def wall_distance(sides: Sides, x: float, y: float) -> float:
-    nearest = math.inf
-    for place in range(len(sides)):
-        side = sides[place]
-        east, north = x - side["x"], y - side["y"]
-        along = min(max(east * side["dx"] + north * side["dy"], 0.0), side["length"])
-        east, north = east - along * side["dx"], north - along * side["dy"]
-        nearest = min(nearest, east * east + north * north)
-    return math.sqrt(nearest)
-
-
-@kernel
-def _survey(sides: Sides, points: Floats, distances: Floats) -> None:
-    for place in range(len(points)):
-        distances[place] = wall_distance(sides, points[place, 0], points[place, 1])
+MOST_CELLS, MOST_DIAMETERS = 4096, 1000
+_SURVEY, _SPREAD_SURVEY, _USUAL_CELLS = 256, 33, 24
+# A share of the arena's size.
+_OVERLAP = 2e-6
 
 
 class Arena:
     """Making one checks it, for a robot of that diameter.
 
-    A stripe has the shade ``shades[i]`` up to ``edges[i]`` on the strip of paint, and ``buckets``
-    has the first stripe of each equal part of the strip. ``floor`` marks the cells, of size
-    ``cell``, that the robot can reach. ``starts`` are the points from which it may set out.
+    ``lines`` has the points of each wall that has any, by its number, and ``circles`` the rest.
+    ``floor`` marks the cells, of size ``cell``, that the robot can reach. ``starts`` are the points
+    from which it may set out, and ``spots`` are those that keep the margin.
     """
 
     def __init__(self, settings: ArenaSettings, diameter: float) -> None:
-        self.settings, self.radius = settings, diameter / 2
-        if sum(len(wall.points) - 1 for wall in settings.walls) > MOST_SIDES:
+        self.settings, self.radius, self.scene = settings, diameter / 2, new_record(SCENE)
+        walls = dict(enumerate(settings.walls))
+        self.circles = [_circle_of(wall, n) for n, wall in walls.items() if not wall.points]
+        self.lines = {n: _line_of(wall, n) for n, wall in walls.items() if wall.points}
+        if sum(len(line) - 1 for line in self.lines.values()) > MOST_SIDES:
             raise InputError(f"arena.walls have over {MOST_SIDES:,} sides; give fewer points")
-        self.lines = [np.array(wall.points, np.float64) for wall in settings.walls]
-        if not is_closed(outline := self.lines[0]):
-            raise InputError(
-                "arena.walls[0].points is the outline, and is not closed; give three corners or "
-                f"more, and then the first again, {outline[0].tolist()}"
-            )
+        if len(self.circles) > MOST_CIRCLES:
+            raise InputError(f"arena.walls have over {MOST_CIRCLES} circles; give fewer")
+        outline = _extent(settings.walls[0])
         self.corner, self.size = outline.min(axis=0), np.ptp(outline, axis=0)
         if self.size.max() > MOST_DIAMETERS * diameter:
             raise InputError(
-                f"arena.walls[0].points span {self.size.max():g} m, which is over "
+                f"{_key_of(walls[0], 0)} span {self.size.max():g} m, which is over "
                 f"{MOST_DIAMETERS:,} times robot.diameter; give both in metres"
             )
         self._lay_sides()
-        self._paint()
+        self.edges, self.shades = paint_sides(settings, self.sides)
+        self._lay_scene()
         points = self.corner + self.size * (np.argwhere(np.ones((_SURVEY,) * 2)) + 0.5) / _SURVEY
         room = self.room(points)
         if room.max() < 0:
@@ -74,16 +54,25 @@ class Arena:
                 f"arena.walls leave no room for a robot {diameter:g} m across; give both in metres"
             )
         self._tile(points[room >= 0])
-        self.starts = self._find_starts(points, room)
+        self.spots = self._find_spots(points, room)
+        self.starts = self._find_starts()
 
     def room(self, points: Floats) -> Floats:
         """Return the gap between a robot at each point and the walls: below 0 if it cannot be."""
         distances = np.zeros(len(points))
-        _survey(self.sides, points, distances)
-        is_floor = _encloses(self.lines[0], points)
-        for solid in filter(is_closed, self.lines[1:]):
-            is_floor &= ~_encloses(solid, points)
+        survey(self.scene, np.ascontiguousarray(points, np.float64), distances)
+        is_floor = distances >= 0
+        for number, line in self.lines.items():
+            if is_closed(line):
+                is_floor &= _encloses(line, points) == (number == 0)
         return np.where(is_floor, distances - self.radius, -math.inf)
+
+    def refusal(self, start: str, gap: float) -> InputError:
+        cause = "in a wall" if gap > -math.inf else "outside the outline or in a solid"
+        return InputError(
+            f"{start} puts the robot {cause}; choose a point on the floor, at least "
+            f"{self.radius:g} m from every wall"
+        )
 
     def stripes(self) -> Iterator[tuple[float, Floats]]:
         """Return the shade and the two ends of each stripe, or of each side that has none."""
@@ -95,46 +84,42 @@ class Arena:
                 yield shade, points[stripe : stripe + 2]
 
     def _lay_sides(self) -> None:
-        for number, line in enumerate(self.lines):
-            key = f"arena.walls[{number}].points"
-            if (is_short := (np.abs(np.diff(line, axis=0)) < 1e-9).all(axis=1)).any():
-                point = line[is_short.argmax()].tolist()
-                raise InputError(f"{key} has {point} twice in a row; drop one")
+        for number, wall in enumerate(self.settings.walls):
+            line = _extent(wall)
             if (is_out := (np.abs(line - self.corner - self.size / 2) > self.size).any(1)).any():
                 raise InputError(
-                    f"{key} has {line[is_out.argmax()].tolist()}, far outside the first wall; "
-                    "give the outline first, and all points in metres"
+                    f"{_key_of(wall, number)} has {line[is_out.argmax()].tolist()}, far outside "
+                    "the first wall; give the outline first, and all points in metres"
                 )
-        spans = np.concatenate([np.diff(line, axis=0) for line in self.lines])
+        ends = np.reshape(
+            [pair for line in self.lines.values() for pair in pairwise(line)], (-1, 4)
+        )
+        spans = ends[:, 2:] - ends[:, :2]
         self.sides = sides = np.zeros(len(spans), SIDE)
-        sides["x"], sides["y"] = np.concatenate([line[:-1] for line in self.lines]).T
+        sides["x"], sides["y"] = ends[:, :2].T
         sides["length"] = np.sqrt((spans * spans).sum(axis=1))
         sides["dx"], sides["dy"] = spans.T / sides["length"]
-        self._gutter = _GUTTER * sides["length"].sum()
-        sides["paint"] = np.cumsum(sides["length"] + 2 * self._gutter) - sides["length"]
 
-    def _paint(self) -> None:
-        edges, shades, sides = list[float](), list[float](), iter(self.sides)
-        for number, wall in enumerate(self.settings.walls):
-            random = np.random.default_rng([self.settings.pattern, number])
-            low, high = sorted(wall.stripes or (0.0, 0.0))
-            for shade, side in zip(_shades_of(wall, number), sides, strict=False):
-                reached = random.uniform(low, high) if wall.stripes else math.inf
-                while wall.stripes and reached < side["length"]:
-                    edges.append(side["paint"] + reached)
-                    shades.append(len(shades) % 2)
-                    reached += random.uniform(low, high)
-                    if len(edges) > MOST_STRIPES:
-                        raise InputError(
-                            f"arena.walls[{number}].stripes makes over {MOST_STRIPES:,} stripes; "
-                            "make them wider"
-                        )
-                edges.append(side["paint"] + side["length"] + self._gutter)
-                shades.append(len(shades) % 2 if wall.stripes else shade)
-        self.buckets_a_metre = _BUCKETS / edges[-1]
-        self.edges, self.shades = np.array([*edges[:-1], math.inf]), np.array(shades, np.float32)
-        lows = np.arange(_BUCKETS + 1) / self.buckets_a_metre
-        self.buckets = np.searchsorted(self.edges, lows).astype(np.uint16)
+    def _lay_scene(self) -> None:
+        scene, seen, (x, y) = self.scene, self.sides.copy(), self.corner + self.size / 2
+        seen["x"] -= x
+        seen["y"] -= y
+        scene["middle_x"], scene["middle_y"], (scene["west"], scene["south"]) = x, y, self.corner
+        scene["side_count"], scene["circle_count"] = len(seen), len(self.circles)
+        scene["floor"], scene["ceiling"] = self.settings.floor, self.settings.ceiling
+        scene["overlap"] = _OVERLAP * self.size.max()
+        scene["buckets_a_metre"] = BUCKETS / self.edges[-1]
+        edges = np.r_[self.edges[:-1], math.inf]
+        tables = {
+            "sides": self.sides,
+            "seen_sides": seen.astype(SEEN_SIDE),
+            "circles": self.circles,
+            "edges": edges,
+            "shades": self.shades,
+            "buckets": np.searchsorted(edges, np.arange(BUCKETS + 1) / scene["buckets_a_metre"]),
+        }
+        for name, table in tables.items():
+            scene[name][: len(table)] = table
 
     def _tile(self, reachable: Floats) -> None:
         cell = self.settings.cell or math.sqrt(self.size.prod() / _USUAL_CELLS)
@@ -143,17 +128,24 @@ class Arena:
             raise InputError(f"arena.cell makes over {MOST_CELLS:,} cells; make it larger")
         self.cell, self.floor = self.size / counts, np.zeros(counts, np.bool_)
         self.floor[*((reachable - self.corner) / self.cell).astype(int).T] = True
+        self.scene["columns_a_metre"], self.scene["rows_a_metre"] = 1 / self.cell
 
-    def _find_starts(self, points: Floats, room: Floats) -> Floats:
-        start, margin = self.settings.start, self.settings.margin
-        if start:
-            if (gap := self.room(np.array([start], np.float64))[0]) < 0:
-                cause = "in a wall" if gap > -math.inf else "outside the outline or in a solid"
-                raise InputError(
-                    f"arena.start {list(start)} puts the robot {cause}; choose a point on the "
-                    f"floor, at least {self.radius:g} m from every wall"
-                )
-            return np.array([start], np.float64)
+    def _find_starts(self) -> Floats:
+        start, spread = self.settings.start, self.settings.spread
+        if self.settings.swing and self.settings.heading is None:
+            raise InputError("arena.swing is about arena.heading; give that too")
+        if not start:
+            if spread:
+                raise InputError("arena.spread is about arena.start; give that too")
+            return self.spots
+        if (gap := self.room(np.array([start], np.float64))[0]) < 0:
+            raise self.refusal(f"arena.start {list(start)}", gap)
+        steps = np.argwhere(np.ones((_SPREAD_SURVEY,) * 2)) / (_SPREAD_SURVEY // 2) - 1
+        points = start + spread * (steps[(steps * steps).sum(axis=1) <= 1] if spread else steps[:1])
+        return np.asarray(points[self.room(points) >= 0])
+
+    def _find_spots(self, points: Floats, room: Floats) -> Floats:
+        margin = self.settings.margin
         if margin is None:
             margin = min(2 * self.radius, room.max() / 2)
         elif margin > room.max():
@@ -176,12 +168,36 @@ def _encloses(line: Floats, points: Floats) -> NDArray[np.bool_]:
     return is_inside
 
 
-def _shades_of(wall: Wall, number: int) -> list[float]:
-    sides, key = len(wall.points) - 1, f"arena.walls[{number}].shade"
-    if wall.stripes and wall.shade is not None:
-        raise InputError(f"{key} would be hidden by the wall's stripes; drop one of the two")
-    if not isinstance(wall.shade, list):
-        return [1.0 if wall.shade is None else wall.shade] * sides
-    if len(wall.shade) != sides:
-        raise InputError(f"{key} has {len(wall.shade)} shades for {sides} sides; give one a side")
-    return wall.shade
+def _key_of(wall: Wall, number: int) -> str:
+    return f"arena.walls[{number}].{'points' if wall.points else 'radius'}"
+
+
+def _extent(wall: Wall) -> Floats:
+    if wall.points:
+        return np.array(wall.points, np.float64)
+    return np.array(wall.centre) + np.array([[-1], [1]]) * (wall.radius or 0.0)
+
+
+def _line_of(wall: Wall, number: int) -> Floats:
+    line, key = _extent(wall), _key_of(wall, number)
+    if wall.centre or wall.radius:
+        raise InputError(f"{key} make a line, and a centre or a radius a circle; give only one")
+    if not number and not is_closed(line):
+        raise InputError(
+            f"{key} is the outline, and is not closed; give three corners or more, and then the "
+            f"first again, {line[0].tolist()}"
+        )
+    if (is_short := (np.abs(np.diff(line, axis=0)) < 1e-9).all(axis=1)).any():
+        raise InputError(f"{key} has {line[is_short.argmax()].tolist()} twice in a row; drop one")
+    return line
+
+
+def _circle_of(wall: Wall, number: int) -> tuple[float, float, float, float]:
+    key = f"arena.walls[{number}]"
+    if not wall.centre or not wall.radius:
+        raise InputError(f"{key} has no shape; give its points, or a centre and a radius")
+    if wall.stripes or isinstance(wall.shade, list):
+        key += ".stripes" if wall.stripes else ".shade"
+        raise InputError(f"{key} cannot go on a circle; give one shade, or the wall's points")
+    shade = 1.0 if wall.shade is None else wall.shade
+    return *wall.centre, wall.radius if number else -wall.radius, shade

@@ -1,94 +1,164 @@
-"""The world of wheeled robots: one robot in one arena, in each episode of a batch."""
+"""The world of wheeled robots: an arena with one robot or several, in each episode of a batch."""
 
+import copy
 import math
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from ...base.errors import InputError
-from ...base.kernel import new_record
-from .arena import SIDE, Arena, Floats
-from .driving import BODY, DRIVE, drive, place
-from .loop import Ports, Values, World
-from .sensing import BLOCK, LANES, OVERLAP, lay_out, sense
-from .settings import ArenaSettings, RobotSettings
+from .arcs import cos_and_sin
+from .driving import drive
+from .loop import Values, World
+from .placing import place, shares_of, streams_of
+from .scene import Floats
+from .sensing import sense
+from .setup import Setup
 
-MOST_STRIDE, MOST_STEPS = 1000, 100_000
+__all__ = ["Robots", "Setup"]
 
-
-class Setup:
-    """An arena and a robot that fits it, checked, and laid out once for all episodes."""
-
-    def __init__(self, arena: ArenaSettings, robot: RobotSettings) -> None:
-        self.robot, self.stride = robot, robot.top_speed * robot.step
-        self.axle = robot.axle or robot.diameter
-        if self.axle > robot.diameter:
-            raise InputError(
-                f"robot.axle is wider than the robot; make it at most {robot.diameter:g} m"
-            )
-        if self.stride > MOST_STRIDE * self.axle:
-            raise InputError(
-                f"robot.top_speed goes {self.stride:g} m in a step, which is over {MOST_STRIDE:,} "
-                "times the axle; lower it, or robot.step"
-            )
-        names, *self.sensors = lay_out(robot)
-        self.ports = Ports(sensors=tuple(names), motors=("left", "right"))
-        self.arena = laid = Arena(arena, robot.diameter)
-        # Rays are cast in single precision, which is finest near the origin.
-        centred, (x, y) = laid.sides.copy(), laid.corner + laid.size / 2
-        centred["x"] -= x
-        centred["y"] -= y
-        self.view = (
-            centred.astype([(name, np.float32) for name in SIDE.names or ()]),
-            (laid.edges, laid.shades, laid.buckets, laid.buckets_a_metre),
-            (x, y, np.float32(OVERLAP * laid.size.max())),
-        )
-
-    def steps_in(self, seconds: float, key: str) -> int:
-        if not 1 <= (steps := round(seconds / self.robot.step)) <= MOST_STEPS:
-            raise InputError(
-                f"{key} is {steps:,} steps of {self.robot.step:g} s, and an episode has from 1 to "
-                f"{MOST_STEPS:,}; change it, or robot.step"
-            )
-        return steps
+_HEIGHTS, _BUILDS, _TRIMS = 3, 4, 5
+# Sets the seeds of an arena's members apart.
+_SALT = 0x9E3779B97F4A7C
 
 
 class Robots(World):
-    """An episode lasts ``steps``, or if the robot ``is_fragile``, until its first collision.
+    """A robot runs for ``steps``, until its battery is flat, or if it ``is_fragile``, to a wall.
 
-    ``bodies`` has each robot's pose and tallies, and ``visited`` the cells that it has been in.
+    Each seed is an episode, and each robot a row: by kind, then episode. ``rows`` has each kind's,
+    and ``mates`` each episode's. ``bodies`` has poses and tallies, ``visited`` the cells that a robot
+    has been in, and ``moved`` whether it took the last step. The ``rule`` is called after each step.
+    It may change ``running``, ``lamps``, ``patches`` and ``targets``, but poses only by ``put``.
     """
 
     def __init__(
-        self, setup: Setup, seeds: NDArray[np.int64], steps: int, *, is_fragile: bool = False
+        self,
+        setup: Setup,
+        seeds: NDArray[np.int64],
+        steps: int,
+        *,
+        is_fragile: bool = False,
+        ends_on_contact: bool = False,
+        rule: Callable[["Robots"], None] | None = None,
     ) -> None:
-        arena, count, (rays, readings) = setup.arena, len(seeds), setup.sensors
-        self.setup, self.steps = setup, steps
-        self.bodies, self.running = np.zeros(count, BODY), np.ones(count, np.bool_)
+        self.setup, self.steps, self.step, self.rule = setup, steps, 0, rule
+        seeds, arena = np.array(seeds, np.int64), setup.arena
+        self._enrol(seeds)
+        self.marks = setup.marks.drawn(seeds, setup.robot.variation.targets)
+        self.lamps, self.patches, self.targets = (
+            self.marks[:, group] for group in setup.marks.groups.values()
+        )
+        count, widest = len(self.bodies), max(len(kind.ports.sensors) for kind in setup.kinds)
+        self.running, self.moved = np.ones(count, np.bool_), np.zeros(count, np.bool_)
+        self.senses, self.earned = np.zeros((count, widest), np.float32), np.zeros(count)
         self.visited = np.zeros((count, *arena.floor.shape), np.bool_)
-        self._senses = np.zeros((count, len(readings)), np.float32)
-        seen = np.zeros((len(rays), LANES), np.float32)
-        self._sensing = *setup.view, (rays, readings), new_record(BLOCK), seen, self._senses
-        sizes = arena.radius, setup.axle, setup.stride, setup.robot.motor_noise
-        how = *sizes, *arena.corner, *(1 / arena.cell), steps, is_fragile
-        self._driving = np.array([how], (np.record, DRIVE))[0], arena.sides, self.visited
-        heading = math.nan if arena.settings.heading is None else arena.settings.heading
-        place(self.bodies, np.array(seeds, np.int64), arena.starts, math.radians(heading))
+        self.on_patch = np.zeros((count, self.patches.shape[1]), np.bool_)
+        self.patch_steps = np.zeros(self.on_patch.shape, np.int32)
+        self._world = self.bodies, self.mates, self.marks, arena.scene
+        self._ends = int(steps), bool(is_fragile), bool(ends_on_contact)
+        self._rigs = [self._rig(number) for number in range(len(setup.kinds))]
+        self.restart(slice(None))
 
     def sense(self) -> Values:
-        sense(self.bodies, self.running, *self._sensing)
-        return self._senses
+        for rig in self._rigs:
+            sense(*self._world, self.running, self.senses, *rig)
+        return self.senses
 
     def act(self, actions: Values) -> None:
         if actions.shape != (len(self.bodies), 2):
             raise ValueError(f"each robot takes two wheel speeds, but these are {actions.shape}")
-        drive(self.bodies, self.running, np.ascontiguousarray(actions, np.float32), *self._driving)
+        wheels, flags = np.ascontiguousarray(actions, np.float32), (self.running, self.moved)
+        tracks = self.visited, self.on_patch, self.patch_steps
+        drive(*self._world, wheels, flags, tracks, self._ends)
+        self.step += 1
+        if self.rule:
+            self.rule(self)
+
+    def earn(self, values: ArrayLike) -> None:
+        """Add to what the robots that took the last step have ``earned``."""
+        np.add(self.earned, values, out=self.earned, where=self.moved)
+
+    def restart(self, rows: Any) -> None:
+        """Give these robots a new start, drawn as their first was."""
+        arena, chosen = self.setup.arena, np.atleast_1d(np.arange(len(self.bodies))[rows])
+        heading = math.nan if arena.settings.heading is None else arena.settings.heading
+        turns = math.radians(heading), math.radians(arena.settings.swing)
+        self.bodies["jumps"][chosen] += 1
+        if not place(self.bodies, self.mates, chosen, arena.starts, *turns):
+            remedy = "widen arena.spread" if arena.settings.start else "lower it, or arena.margin"
+            raise InputError(
+                f"{self.setup.names[0]}.count leaves a robot nowhere to start; {remedy}"
+            )
+
+    def put(self, rows: Any, x: ArrayLike, y: ArrayLike, heading: ArrayLike) -> None:
+        """Move these robots, at their start or later. The heading is in degrees."""
+        arena, bodies = self.setup.arena, self.bodies
+        chosen = np.atleast_1d(np.arange(len(bodies))[rows])
+        poses = np.zeros((len(chosen), 3))
+        poses[:, 0], poses[:, 1], poses[:, 2] = x, y, heading
+        gaps = arena.room(poses[:, :2]) + (arena.radius - bodies["radius"][chosen])
+        if (is_wrong := ~(gaps >= 0)).any():
+            wrong = is_wrong.argmax()
+            raise arena.refusal(f"the start {poses[wrong, :2].round(4).tolist()}", gaps[wrong])
+        bodies["x"][chosen], bodies["y"][chosen] = poses[:, :2].T
+        bodies["cos"][chosen], bodies["sin"][chosen] = cos_and_sin(poses[:, 2])
+        bodies["room"][chosen] = 0
+        bodies["jumps"][chosen] += 1
+        if self.setup.members > 1:
+            mates = self.mates[self.episode[chosen]]
+            apart = np.hypot(bodies["x"][mates] - poses[:, :1], bodies["y"][mates] - poses[:, 1:2])
+            touch = bodies["radius"][mates] + bodies["radius"][chosen, None]
+            if (is_wrong := ((apart < touch) & (mates != chosen[:, None])).any(axis=1)).any():
+                start = poses[is_wrong.argmax(), :2].round(4).tolist()
+                raise InputError(f"the start {start} puts the robot in another; move one of them")
+
+    def aim(self, placings: ArrayLike, kind: int = 0) -> None:
+        """Point each robot's eyes: (robots, eyes, 3) of azimuth, elevation and acceptance."""
+        own, aims = self.setup.kinds[kind], self._rigs[kind][3]
+        given = np.broadcast_to(np.asarray(placings, np.float64), (len(aims), len(own.eyes), 3))
+        aims[:] = own.aims(given)
 
     def speed(self) -> Floats:
         """Return the mean forward speed over all ``steps``, as a share of the top speed."""
-        return np.asarray(self.bodies["advance"] / (self.steps * self.setup.stride))
+        return np.asarray(self.bodies["advance"] / (self.steps * self.bodies["stride"]))
 
     def roaming(self) -> Floats:
         """Return the share of the floor's cells in which each robot's centre has ended a step."""
         floor = self.setup.arena.floor
         return np.asarray(self.visited[:, floor].sum(axis=1) / floor.sum())
+
+    def _enrol(self, seeds: NDArray[np.int64]) -> None:
+        team, episodes = self.setup.team, len(seeds)
+        order = np.argsort(np.tile(team["name"], episodes), kind="stable")
+        self.episode, members = np.divmod(order, len(team))
+        self.mates = np.argsort(order).reshape(episodes, len(team))
+        ends = episodes * np.cumsum([0] + [kind.robot.count for kind in self.setup.kinds])
+        self.rows = [slice(int(ends[n]), int(ends[n + 1])) for n in range(len(ends) - 1)]
+        self.bodies, self.seeds = team.take(members), seeds[self.episode] ^ members * _SALT
+        self.bodies["episode"], self.bodies["stream"] = self.episode, streams_of(self.seeds)
+        height = self.setup.arena.settings.height
+        if isinstance(height, list):
+            shares = shares_of(seeds, _HEIGHTS, 1)[self.episode, 0]
+            self.bodies["wall_height"] = height[0] + (height[1] - height[0]) * shares
+        else:
+            self.bodies["wall_height"] = height
+
+    def _rig(self, number: int) -> tuple[int, Any, Any, Values, Values]:
+        """Draw how the robots of one kind differ from the usual one."""
+        kind, rows = self.setup.kinds[number], self.rows[number]
+        bodies, seeds, by = self.bodies[rows], self.seeds[rows], kind.robot.variation
+        if by.motors or by.size:
+            left, right, size = 2 * shares_of(seeds, _BUILDS, 3).T - 1
+            bodies["left_gain"], bodies["right_gain"] = 1 + by.motors * left, 1 + by.motors * right
+            for field in ("scale", "radius", "axle", "stride"):
+                bodies[field] *= 1 + by.size * size
+        trims = np.zeros(
+            (len(seeds), len(kind.ports.sensors), 2 * bool(by.gain or by.offset)), "f4"
+        )
+        if trims.size:
+            drawn = 2 * shares_of(seeds, _TRIMS, trims[0].size).reshape(trims.shape) - 1
+            trims[:] = drawn * (by.gain, by.offset) + (1, 0)
+        aims = np.repeat(kind.usual_aims, len(seeds), axis=0)
+        return rows.start, copy.copy(kind.fan), kind.sensors, aims, trims

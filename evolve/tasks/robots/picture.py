@@ -50,7 +50,7 @@ class _Page:
 
     def walls(self) -> Iterator[str]:
         arena = self._arena
-        for number, line in enumerate(arena.lines):
+        for number, line in arena.lines.items():
             fill = "#f7f5ef" if not number else "#ccc" if is_closed(line) else "none"
             yield (
                 f'<path d="M{self.at(line)}" fill="{fill}" stroke="{_EDGE}" '

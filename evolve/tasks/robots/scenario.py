@@ -28,7 +28,7 @@ class RobotExperiment(ControlExperiment, frozen=True, kw_only=True):
 class RobotScenario(Scenario):
     """An episode lasts ``steps``, or if the robot ``is_fragile``, until its first collision."""
 
-    is_fragile = False
+    is_fragile = ends_on_contact = False
 
     def __init__(self, setup: Setup, steps: int) -> None:
         self.setup, self.steps, self.ports = setup, steps, setup.ports
@@ -38,19 +38,30 @@ class RobotScenario(Scenario):
         """Return each of the ``measures``, for episodes that have ended."""
 
     def world(self, seeds: Seeds, stage: int) -> Robots:
-        return Robots(self.setup, seeds, self.steps, is_fragile=self.is_fragile)
+        ends = {"is_fragile": self.is_fragile, "ends_on_contact": self.ends_on_contact}
+        return Robots(self.setup, seeds, self.steps, rule=self.each_step, **ends)
+
+    def each_step(self, robots: Robots) -> None:
+        """Called after every step, to ``earn`` rewards or to change the world."""
+
+    def begin(
+        self, entrants: Entrants, owners: Owners, seeds: Seeds, stage: int
+    ) -> tuple[Robots, Drivers]:
+        """Return the episodes and their drivers. An arena's robots are clones of its owner."""
+        robots = self.world(seeds, stage)
+        return robots, entrants.drivers(owners[robots.episode], robots.seeds)
 
     def score(
         self, entrants: Entrants, owners: Owners, seeds: Seeds, stage: int
     ) -> NDArray[np.float64]:
-        robots = self.world(seeds, stage)
-        play(robots, entrants.drivers(owners, seeds))
+        robots, drivers = self.begin(entrants, owners, seeds, stage)
+        play(robots, drivers)
         return np.column_stack(self.reward(robots, stage))
 
     def exhibits(self, entrant: Entrants, seed: int, stage: int) -> list[Exhibit]:
         seeds = np.int64(seed) ^ np.arange(_PATHS_SHOWN)
-        robots = self.world(seeds, stage)
-        watched = _Watched(entrant.drivers(np.zeros(len(seeds), np.intp), seeds), robots)
+        robots, drivers = self.begin(entrant, np.zeros(len(seeds), np.intp), seeds, stage)
+        watched = _Watched(drivers, robots)
         play(robots, watched)
         trails = np.stack([*watched.moments, robots.bodies], axis=1)
         return [
