@@ -7,6 +7,7 @@ CONTROLLERS = PartTable(
     {
         "spiking": f"{__name__}.spiking:SpikingController",
         "neat": f"{__name__}.neat:NeatController",
+        "age": f"{__name__}.age:AgeController",
         "srm": f"{__name__}.srm:ResponseController",
         "rate": f"{__name__}.rate:RateController",
         "ctrnn": f"{__name__}.rate:ContinuousController",

@@ -1,6 +1,6 @@
 """The controller ``neat``: a network that starts with no hidden neuron, and grows."""
 
-from typing import Annotated, ClassVar, Literal
+from typing import Annotated, ClassVar
 
 from msgspec import Meta
 
@@ -9,18 +9,15 @@ from ...sim.networks.wired import Ints
 from ...sim.worlds.loop import Ports
 from ..genomes.encoding import Genomes
 from ..genomes.neat import Chances, Links
-from ..settings import Section, Share
-from .wired import WiredController
+from ..settings import Share
+from .wired import WiredController, WiredSettings
 
-_MOST_FIRST_LINKS, _GENES_AT_ONCE = 1 << 15, 1 << 25
+_MOST_FIRST_LINKS = 1 << 15
 
 
-class NeatSettings(Section, frozen=True):
+class NeatSettings(WiredSettings, frozen=True):
     """A genome may gain ``growth`` links. The last three keys are chances, in one mutation."""
 
-    # Tasks choose this for any controller, and to this one all loops are alike.
-    recurrent: bool | Literal["hidden"] = True
-    centred: bool = False
     growth: Annotated[int, Meta(ge=0, le=2000)] = 64
     add_neuron: Share = 0.05
     add_link: Share = 0.2
@@ -47,7 +44,6 @@ class NeatController(WiredController):
             )
         recurrent = bool(settings.recurrent)
         self.encoding = Links(sensors, motors, settings.growth, chances, recurrent=recurrent)
-        self.room = min(self.room, _GENES_AT_ONCE // self.encoding.width)
 
     def links(self, genomes: Genomes) -> Ints:
         return genomes

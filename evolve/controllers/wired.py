@@ -1,6 +1,7 @@
 """What the controllers share whose shape evolves: each genome is a list of links."""
 
 from abc import abstractmethod
+from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,14 +12,25 @@ from ...sim.networks.wired import Ints, WiredDrivers, Wiring
 from ...sim.worlds.loop import Values
 from ..exhibits import Exhibit
 from ..genomes.encoding import Genomes
+from ..settings import Section
 from .controller import Controller
 from .pictures import draw_network
 
+_GENES_AT_ONCE = 1 << 25
+
+
+class WiredSettings(Section, frozen=True):
+    # Tasks choose this for any controller, and to these all loops are alike.
+    recurrent: bool | Literal["hidden"] = True
+    centred: bool = False
+
 
 class WiredController(Controller):
-    """Its settings say whether the sensors are ``centred``."""
-
     formats = (*C_FILES, ".json")
+
+    @property
+    def room(self) -> int:  # type: ignore[override]
+        return min(Controller.room, _GENES_AT_ONCE // self.encoding.width)
 
     @abstractmethod
     def links(self, genomes: Genomes) -> Ints:

@@ -1,4 +1,4 @@
-"""NEAT's search (Stanley and Miikkulainen, 2002): species shield new shapes while they are tuned."""
+"""NEAT's search (Stanley and Miikkulainen, 2002): species shield new shapes for a while."""
 
 from typing import Any, ClassVar
 

@@ -7,8 +7,8 @@ from analog_problems import OPAMP, band, problem_of
 from hypothesis import given
 from hypothesis import strategies as st
 
+from evohw.evolve.genomes.age.alignment import align
 from evohw.evolve.genomes.analog.age import Age
-from evohw.evolve.genomes.analog.alignment import align
 from evohw.evolve.genomes.analog.embryo import Embryo, Tree
 from evohw.evolve.genomes.analog.palette import Palette
 from evohw.evolve.genomes.analog.pruning import fingerprint, prune

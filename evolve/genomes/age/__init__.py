@@ -1,0 +1,1 @@
+"""Analog genetic encoding (Mattiussi and Floreano), for circuits and for neural networks."""
