@@ -55,6 +55,7 @@ def load_experiment(
         keys[key] = _moved(keys[key], lambda given: str((path or Path()).parent / given))
     keys = {**(own_tasks or {}).get(task, {}), **keys, **overrides}
     known = _keys_of(kind)
+    keys = _opened(keys, {key.rpartition(".")[0] for key in known})
     document: dict[str, Any] = {}
     for key, value in keys.items():
         if not any(key == other or _is_entry(key, other, known[other]) for other in known):
@@ -170,6 +171,17 @@ def _flatten(document: Mapping[str, Any]) -> dict[str, Any]:
     return keys
 
 
+def _opened(keys: Mapping[str, Any], sections: set[str]) -> dict[str, Any]:
+    """Give each key of a section within a section its full name."""
+    opened = {}
+    for name, value in keys.items():
+        if name in sections and isinstance(value, Mapping):
+            opened.update({f"{name}.{key}": inner for key, inner in value.items()})
+        else:
+            opened[name] = value
+    return opened
+
+
 def _storable(value: Any, is_entry: bool) -> Any:
     """Return a value from Python as a run's file would give it back. None unsets a known key."""
     if value is None and not is_entry:
@@ -200,7 +212,7 @@ def _keys_of(section: Any, prefix: str = "") -> dict[str, Any]:
     keys = {}
     for field in msgspec.structs.fields(section):
         if isinstance(field.type, type) and issubclass(field.type, msgspec.Struct):
-            keys.update(_keys_of(field.type, f"{field.name}."))
+            keys.update(_keys_of(field.type, f"{prefix}{field.name}."))
         else:
             keys[prefix + field.name] = field.type
     return keys
