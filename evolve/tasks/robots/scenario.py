@@ -5,13 +5,14 @@ from abc import abstractmethod
 import numpy as np
 from numpy.typing import NDArray
 
-from ....sim.worlds.driving import Bodies
-from ....sim.worlds.loop import Drivers, Flags, Values, play
+from ....sim.worlds.loop import Drivers, play
 from ....sim.worlds.robots import Robots, Setup
 from ....sim.worlds.settings import ArenaSettings, RobotSettings
 from ...exhibits import Drawing, Exhibit
 from ..control.scenario import Entrants, Owners, Scenario, Seeds
 from ..control.settings import ControlExperiment
+from .animation import draw_animation
+from .film import Film
 from .picture import draw_path
 
 _PATHS_SHOWN = 2
@@ -60,22 +61,10 @@ class RobotScenario(Scenario):
 
     def exhibits(self, entrant: Entrants, seed: int, stage: int) -> list[Exhibit]:
         seeds = np.int64(seed) ^ np.arange(_PATHS_SHOWN)
-        robots, drivers = self.begin(entrant, np.zeros(len(seeds), np.intp), seeds, stage)
-        watched = _Watched(drivers, robots)
-        play(robots, watched)
-        trails = np.stack([*watched.moments, robots.bodies], axis=1)
-        return [
-            Drawing(f"The robot's path in trial {number}", draw_path(self.setup, trail))
-            for number, trail in enumerate(trails, 1)
+        film = Film(*self.begin(entrant, np.zeros(len(seeds), np.intp), seeds, stage))
+        whose = "robot's path" if self.setup.members == 1 else "robots' paths"
+        paths = [
+            Drawing(f"The {whose} in trial {episode + 1}", draw_path(film, episode))
+            for episode in range(len(seeds))
         ]
-
-
-class _Watched(Drivers):
-    """Notes where the robots are before each step."""
-
-    def __init__(self, drivers: Drivers, robots: Robots) -> None:
-        self._drivers, self._robots, self.moments = drivers, robots, list[Bodies]()
-
-    def step(self, senses: Values, running: Flags) -> Values:
-        self.moments.append(self._robots.bodies.copy())
-        return self._drivers.step(senses, running)
+        return [*paths, Drawing("Trial 1 in motion", draw_animation(film, 0))]
