@@ -1,0 +1,1 @@
+"""Two populations that are each other's test."""
