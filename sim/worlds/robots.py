@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from ...base.errors import InputError
 from .arcs import cos_and_sin
 from .driving import drive
-from .loop import Values, World
+from .loop import Flags, Values, World
 from .placing import place, shares_of, streams_of
 from .scene import Floats
 from .sensing import sense
@@ -119,6 +119,10 @@ class Robots(World):
         own, aims = self.setup.kinds[kind], self._rigs[kind][3]
         given = np.broadcast_to(np.asarray(placings, np.float64), (len(aims), len(own.eyes), 3))
         aims[:] = own.aims(given)
+
+    def is_safe(self) -> Flags:
+        """Return whether each robot has touched neither a wall nor another."""
+        return np.asarray(self.bodies["collisions"] + self.bodies["contacts"] == 0)
 
     def speed(self) -> Floats:
         """Return the mean forward speed over all ``steps``, as a share of the top speed."""

@@ -57,7 +57,7 @@ class RoamingScenario(RobotScenario):
 
     def reward(self, robots: Robots, stage: int) -> list[NDArray[np.float64]]:
         speed, roaming, asked = robots.speed(), robots.roaming(), self._asked
-        is_safe = robots.bodies["collisions"] == 0
+        is_safe = robots.is_safe()
         is_success = is_safe & (speed >= asked.speed) & (roaming > asked.roaming)
         shares = np.clip(np.array([speed / asked.speed, roaming / asked.roaming]) / _HEADROOM, 0, 1)
         berth = np.minimum(robots.bodies["closest"] / self.setup.robot.diameter / _WIDE_BERTH, 1)

@@ -36,7 +36,7 @@ class RobotScenario(Scenario):
 
     @abstractmethod
     def reward(self, robots: Robots, stage: int) -> list[NDArray[np.float64]]:
-        """Return each of the ``measures``, for episodes that have ended."""
+        """Return each of the ``measures``, for each episode or else for each robot, at the end."""
 
     def world(self, seeds: Seeds, stage: int) -> Robots:
         ends = {"is_fragile": self.is_fragile, "ends_on_contact": self.ends_on_contact}
@@ -57,7 +57,8 @@ class RobotScenario(Scenario):
     ) -> NDArray[np.float64]:
         robots, drivers = self.begin(entrants, owners, seeds, stage)
         play(robots, drivers)
-        return np.column_stack(self.reward(robots, stage))
+        scores = np.column_stack(self.reward(robots, stage))
+        return scores if len(scores) == len(seeds) else scores[robots.mates].mean(axis=1)
 
     def exhibits(self, entrant: Entrants, seed: int, stage: int) -> list[Exhibit]:
         seeds = np.int64(seed) ^ np.arange(_PATHS_SHOWN)
