@@ -28,7 +28,7 @@ Part = tuple[int, float, float]
 # Nothing interrupts a step of a batch.
 _MOST_SYNAPSES, _MOST_WORK_IN_A_STEP = 1 << 21, 1 << 26
 _BYTES_AT_ONCE, _BYTES_A_SYNAPSE = 1 << 28, 200
-_STEPS_SHOWN, _LINES_SHOWN = 1000, 8
+_STEPS_SHOWN, _POINTS_SHOWN, _LINES_SHOWN = 5000, 100, 8
 
 
 class NeuralSettings(Section, frozen=True):
@@ -52,7 +52,7 @@ class WeightSettings(NeuralSettings, frozen=True):
 
 
 class NeuralController(Controller):
-    """Genes go by neuron, so that crossover tends to keep each one's synapses together."""
+    """Links go by neuron, so that crossover tends to keep each one's synapses together."""
 
     summary: ClassVar[str]
     formats = (*C_FILES, ".json")
@@ -98,6 +98,7 @@ class NeuralController(Controller):
         sources[: counts[0]] = self.sources[: counts[0]]
         ends = np.repeat(low, counts), np.repeat(high, counts)
         reals = Weights(*ends, sources, self.settings.density)
+        reals.as_bits = "controller.bits=5"
         self.encoding = SignedBits(reals, bits) if bits else reals
 
     def read_reals(self, genomes: Genomes) -> list[Floats]:
@@ -153,19 +154,14 @@ class NeuralController(Controller):
             signals.append(drivers.signals()[0])
             weights.append(drivers.weights()[0] * live)
 
-        shown = np.union1d(wiring.sensors + np.arange(wiring.motors), self.sources[live])
-        activity = {
-            place: np.array(signals)[:, place]
-            for place in shown[shown >= wiring.sensors][:_LINES_SHOWN]
-        }
+        is_shown = np.isin(np.arange(len(names)), self.sources[live])[wiring.sensors :]
+        is_shown[: wiring.motors] = True
+        traces = np.transpose(signals)[wiring.sensors :]
+        lines = [(neurons[n], traces[n]) for n in np.flatnonzero(is_shown)[:_LINES_SHOWN]]
         means = wiring.matrices(np.mean(weights, axis=0))
         exhibits = [
             draw_network(ports.sensors, neurons, means, wiring.motors),
-            _plot(
-                "Its neurons in one episode",
-                [(names[n], a) for n, a in activity.items()],
-                "activity",
-            ),
+            _plot("Its neurons in one episode", lines, "activity"),
         ]
         history = np.transpose(weights)
         moved = np.ptp(history, axis=1)
@@ -180,5 +176,13 @@ class NeuralController(Controller):
 
 
 def _plot(title: str, lines: list[tuple[str, Values]], label: str) -> Plot:
-    series = [Series.of(name, range(len(y)), y.astype(float).round(4)) for name, y in lines]
-    return Plot(title, series, "step", label)
+    """A point is the mean of some steps, as every step of a long episode would be a tangle."""
+    steps = len(lines[0][1])
+    together = max(1, steps // _POINTS_SHOWN)
+    starts = np.arange(0, steps, together)
+    counts = np.diff([*starts, steps])
+    series = [
+        Series.of(name, starts, (np.add.reduceat(y, starts, dtype=float) / counts).round(4))
+        for name, y in lines
+    ]
+    return Plot(title, series, "step" + f", in means of {together}" * (together > 1), label)

@@ -58,7 +58,7 @@ class HebbianController(NeuralController):
     def _read(self, genomes: Genomes) -> Genomes:
         fields = genomes[:, : self._end].reshape(len(genomes), -1, self._bits)
         numbers = fields @ (1 << np.arange(self._bits))
-        return self._synapses[numbers[:, self._fields]].swapaxes(1, 2)
+        return np.asarray(self._synapses[numbers[:, self._fields]].swapaxes(1, 2))
 
 
 def _synapses_by_field(bits: int, weight: float) -> Genomes:

@@ -38,7 +38,7 @@ class Plan:
         self.trials, self.fresh = noise.trials or 1, noise.fresh or _FRESH_TRIALS
         self.deadline_s = experiment.budget.deadline or USUAL_DEADLINE_S
         if experiment.genome.bits and isinstance(problem.encoding, Weights):
-            raise InputError("genome.bits cannot spell weights; set controller.weight_bits=1")
+            raise InputError(f"genome.bits cannot spell weights; set {problem.encoding.as_bits}")
         if experiment.genome.bits and not isinstance(problem.encoding, CodedReals):
             raise InputError(f"genome.bits is for real numbers, and '{problem.name}' has none")
         if experiment.stages.generations and problem.stages == 1:
@@ -90,7 +90,7 @@ class Plan:
         is_codable = isinstance(encoding, Reals) and load(self.kind).suits(CodedReals(encoding, 1))
         as_bits = "set genome.bits to spell each as bits"
         if isinstance(encoding, Weights):
-            as_bits = "set controller.weight_bits=1 for a genome of bits"
+            as_bits = f"set {encoding.as_bits} for a genome of bits"
         remedy = f"{as_bits}, or " * is_codable
         raise InputError(
             f"{self.kind} does not fit {genome}; {remedy}choose from {', '.join(choices)}"

@@ -15,10 +15,12 @@ class Weights(Reals):
     """``sources`` has, for each locus, the source whose weight it is, or -1 if it is no weight.
 
     ``density`` is the share of the weights that are drawn for the first genomes. The rest are 0.
+    ``as_bits`` is the setting that gives the same network a genome of bits.
     """
 
     mutations = ("gaussian", PRUNING, "multiscale", "polynomial", "point")
     crossovers = ("two-point", "one-point", "n-point", "uniform", "sbx", "arithmetic")
+    as_bits = "controller.weight_bits=1"
 
     def __init__(
         self, low: ArrayLike, high: ArrayLike, sources: NDArray[np.intp], density: float = 1.0

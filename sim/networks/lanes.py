@@ -20,7 +20,7 @@ Lanes = Any
 _VECTOR = ir.VectorType(ir.FloatType(), LANES)
 
 
-class _LanesType(types.Type):
+class _LanesType(types.Type):  # type: ignore[misc]
     def __init__(self) -> None:
         super().__init__(name="Lanes")
 

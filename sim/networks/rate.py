@@ -41,7 +41,7 @@ class Wiring:
 
     @property
     def sensors(self) -> int:
-        return self.links.shape[0] - self.links.shape[1]
+        return len(self.links) - len(self.links.T)
 
     @cached_property
     def ends(self) -> tuple[Places, Places]:

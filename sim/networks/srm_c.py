@@ -13,7 +13,7 @@ from .srm import NEGLIGIBLE, Response
 
 def response_program(coding: Coding, weights: NDArray[np.int8], response: Response) -> CProgram:
     """``weights`` is (sources, neurons). Sources that reach nothing are left out."""
-    is_kept = weights.any(1)
+    is_kept = np.asarray(weights.any(1))
     is_kept[coding.inputs :][: coding.outputs] = True
     table = weights[is_kept][:, is_kept[coding.inputs :]].T
     lines, count = np.flatnonzero(is_kept[: coding.inputs]), len(table)
