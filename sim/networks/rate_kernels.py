@@ -179,7 +179,7 @@ def _learn(
             is_signed = shape.lowest < 0 if is_sensor else shape.activation < LOGISTIC
             new = _hebbian(synapses, terms, 0.5 * x + 0.5 if is_signed else x, y, old)
         else:
-            new = _quadratic(synapses, terms, x, y, old)
+            new = clip(flush(old + quadratic_change(synapses, terms, x, y, old)), -1.0, 1.0)
         new = if_above(awake, 0.0, new, old)
         store(batch.strengths, own, new)
         store(batch.weights, own, load(synapses, rule + SCALE * LANES) * new)
@@ -197,8 +197,7 @@ def _hebbian(rules: Values, at: int, x: Lanes, y: Lanes, w: Lanes) -> Lanes:
 
 
 @inlined
-def _quadratic(rules: Values, at: int, x: Lanes, y: Lanes, w: Lanes) -> Lanes:
+def quadratic_change(rules: Values, at: int, x: Lanes, y: Lanes, w: Lanes) -> Lanes:
     of_x = load(rules, at) * x + load(rules, at + LANES) * y + load(rules, at + 2 * LANES) * w
     of_y = load(rules, at + 3 * LANES) * y + load(rules, at + 4 * LANES) * w
-    change = of_x * x + of_y * y + load(rules, at + 5 * LANES) * w * w
-    return clip(flush(w + change), -1.0, 1.0)
+    return of_x * x + of_y * y + load(rules, at + 5 * LANES) * w * w
