@@ -17,7 +17,7 @@ _MOST_PAIRS = 1 << 14
 
 
 class AgeSettings(WiredSettings, frozen=True):
-    most_hidden: Annotated[int, Meta(ge=0, le=64)] = 6
+    most_hidden: Annotated[int, Meta(ge=0, le=64)] = 4
 
 
 class AgeController(WiredController):

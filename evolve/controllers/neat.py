@@ -19,8 +19,8 @@ class NeatSettings(WiredSettings, frozen=True):
     """A genome may gain ``growth`` links. The last three keys are chances, in one mutation."""
 
     growth: Annotated[int, Meta(ge=0, le=2000)] = 64
-    add_neuron: Share = 0.05
-    add_link: Share = 0.2
+    add_neuron: Share = 0.03
+    add_link: Share = 0.1
     toggle_link: Share = 0.02
 
 

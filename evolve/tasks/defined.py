@@ -72,13 +72,13 @@ class DefinedTask(PlannedTask):
         return GenerationsCourse(self._plan(), folder, backend, clock)
 
     def render(self, genome: AnyGenome, paths: list[Path]) -> list[str | bytes]:
-        self._genes(genome)
+        self.genes(genome)
         return [self._render(genome, path) for path in paths]
 
     def replay(self, genome: AnyGenome, outcome: Outcome, backend: BackendPool) -> Replay:
         """A fabric's responses are compared with its model's, and any scores with the run's."""
         self._check_backend(backend.name)
-        plan, genes, started = self._plan(), self._genes(genome), time.perf_counter()
+        plan, genes, started = self._plan(), self.genes(genome), time.perf_counter()
         found = Replay(backend=backend.name, medium="function", spec="run", vectors=0, seconds=0)
         if self._hardware and isinstance(genome, Genome):
             found = replay(
@@ -111,7 +111,7 @@ class DefinedTask(PlannedTask):
                 f"cocotb, amaranth, virtual or {BOARD}"
             )
 
-    def _genes(self, genome: AnyGenome) -> np.ndarray:
+    def genes(self, genome: AnyGenome) -> np.ndarray:
         try:
             return self.problem.restored(genome)
         except (ValueError, TypeError, AttributeError) as error:

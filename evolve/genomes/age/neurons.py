@@ -24,8 +24,8 @@ class Neurons(Operators):
         code = Code(sensors + 1, {_NEURON: Kind(3, [_GAINS])}, len(str(sensors)))
         super().__init__(code, [_NEURON])
         self._motors, self._most, self._recurrent = motors, motors + hidden, recurrent
-        self._edits = [self._tune_synapse] * 10 + [self._add_synapse, self._tune_gain] * 4
-        self._edits += [self._delete_gene, self._change_letter, self._delete_fragment] * 2
+        self._edits = [self._tune_synapse] * 16 + [self._add_synapse, self._tune_gain] * 6
+        self._edits += [self._delete_gene] * 4 + [self._change_letter, self._delete_fragment] * 2
         self._edits += [self._insert_gene, self._duplicate_gene, self._relabel, self._change_value]
         self._edits += [self._share_fragment, self._copy_fragment]
         self.links = functools.lru_cache(1024)(self._develop)
@@ -107,6 +107,5 @@ def _span(placed: tuple[int, Gene], label: int) -> Span:
 
 @functools.lru_cache(1 << 16)
 def _strength(output: str, exciting: str, inhibiting: str) -> float:
-    scores = (align(label, output)[0] - OPEN for label in (exciting, inhibiting))
-    more, less = (_WEAKEST * _FACTOR**score * (score >= 0) for score in scores)
-    return more - less
+    more, less = align(exciting, output)[0] - OPEN, align(inhibiting, output)[0] - OPEN
+    return _WEAKEST * (_FACTOR**more * (more >= 0) - _FACTOR**less * (less >= 0))

@@ -44,7 +44,9 @@ class PoleScenario(Scenario):
     objectives = ObjectiveSettings(
         maximise=["fitness", "success"], combine="priority", goals={"success": _PASS_MARK}
     )
-    defaults: Mapping[str, Mapping[str, Any]] = {"controller": {"kind": "neat", "centred": True}}
+    defaults: Mapping[str, Mapping[str, Any]] = {
+        "controller": {"kind": "neat", "centred": True, "add_neuron": 0.01, "add_link": 0.05}
+    }
 
     def __init__(self, settings: PoleSettings) -> None:
         self.ports = pole_ports(velocities=settings.velocities)

@@ -7,14 +7,14 @@ import numpy as np
 from msgspec import Meta, field
 from numpy.typing import NDArray
 
-from ....sim.worlds.loop import Ports
+from ....sim.worlds.loop import Ports, Values
 from ...exhibits import Exhibit, Table
 from ...settings import ObjectiveSettings, Section
 from .scenario import Entrants, Owners, Scenario, Seeds
 from .settings import ControlExperiment
 from .task import ControlTask
 
-_PASS_MARK = 0.1
+PASS_MARK = 0.1
 
 
 class XorSettings(Section, frozen=True):
@@ -25,24 +25,28 @@ class XorExperiment(ControlExperiment, frozen=True, kw_only=True):
     xor: XorSettings = field(default_factory=XorSettings)
 
 
+def parity_table(inputs: int) -> tuple[Values, Values]:
+    rows = (np.arange(1 << inputs)[:, None] >> np.arange(inputs) & 1).astype(np.float32)
+    return rows, rows.sum(axis=1) % 2
+
+
 class XorScenario(Scenario):
     """``error`` is the sum of squares over the rows, with the motor read from 0 to 1."""
 
     measures = ("error", "success")
-    objectives = ObjectiveSettings(minimise=["error"], goals={"error": _PASS_MARK})
+    objectives = ObjectiveSettings(minimise=["error"], goals={"error": PASS_MARK})
     defaults: Mapping[str, Mapping[str, Any]] = {"controller": {"kind": "neat", "recurrent": False}}
     is_noisy, seconds, checked_trials = False, 10.0, 1
 
     def __init__(self, inputs: int) -> None:
         self.ports = Ports(sensors=tuple("abcdefgh"[:inputs]), motors=("odd",))
-        self._rows = (np.arange(1 << inputs)[:, None] >> np.arange(inputs) & 1).astype(np.float32)
-        self._wanted = self._rows.sum(axis=1) % 2
+        self._rows, self._wanted = parity_table(inputs)
 
     def score(
         self, entrants: Entrants, owners: Owners, seeds: Seeds, stage: int
     ) -> NDArray[np.float64]:
         errors = ((self._answers(entrants, owners, seeds) - self._wanted) ** 2).sum(axis=1)
-        return np.column_stack([errors, errors <= _PASS_MARK])
+        return np.column_stack([errors, errors <= PASS_MARK])
 
     def exhibits(self, entrant: Entrants, seed: int, stage: int) -> list[Exhibit]:
         answers = self._answers(entrant, np.zeros(1, np.intp), np.array([seed]))[0].round(3)
