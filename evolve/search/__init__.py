@@ -15,6 +15,7 @@ SEARCHES = PartTable(
             "ep": "genetic:EvolutionaryProgramming",
             "es": "strategy:EvolutionStrategy",
             "cma-es": "cma:CovarianceAdaptation",
+            "nes": "natural:NaturalStrategy",
             "steady-state": "genetic:SteadyState",
             "annealing": "annealing:Annealing",
             "pbil": "pbil:IncrementalLearning",

@@ -14,7 +14,7 @@ from evohw.evolve.search import SEARCHES
 
 PLUGIN = ROOT / "tests" / "own_tasks.py"
 GENOMES = dict.fromkeys(SEARCHES, "Bits(16)") | {"gp": "Trees()", "ants": "Permutations(7)"}
-GENOMES |= dict.fromkeys(("ep", "es", "cma-es", "pso"), "Reals(4, -2, 2)")
+GENOMES |= dict.fromkeys(("ep", "es", "cma-es", "nes", "pso"), "Reals(4, -2, 2)")
 ROUGH = """
 import contextlib, os, evohw
 @evohw.task(evohw.{}, minimise="cost")

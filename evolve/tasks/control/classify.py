@@ -6,6 +6,7 @@ from typing import Annotated, Any
 
 import numpy as np
 from msgspec import Meta, field
+from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from ....base.errors import InputError
@@ -34,7 +35,7 @@ class ClassifySettings(Section, frozen=True):
     test: str | None = None
     held_out: Annotated[float, Meta(gt=0, lt=1)] | None = None
     split: Seed = 0
-    batch: Annotated[int, Meta(ge=8, le=100_000)] = 512
+    batch: Annotated[int, Meta(ge=8, le=100_000)] | None = None
 
 
 class ClassifyExperiment(ControlExperiment, frozen=True, kw_only=True):
@@ -68,7 +69,9 @@ class ClassifyTask(ControlTask):
         given = self.experiment.controller
         is_usual = all(given.get(key, usual) == usual for key, usual in _USUAL_NEURONS.items())
         is_usual &= "threshold" not in given
-        return ClassifyScenario(table, held_out, settings.batch, is_usual=is_usual)
+        scenario = ClassifyScenario(table, held_out, settings.batch, is_usual=is_usual)
+        self.experiment = replace(self.experiment, classify=replace(settings, batch=scenario.batch))
+        return scenario
 
     def predict(self, genome: AnyGenome, rows: Any) -> list[str]:
         """Return the class of each row of a CSV file, or of an array with the table's columns."""

@@ -17,6 +17,8 @@ _DEVIATIONS = 2.0
 # How much the gap between two motors says about the odds of their classes.
 _SHARPNESS = 8.0
 _MOST_COLUMNS_SPLIT, _FEW_WEIGHTS, _FIRST_SYNAPSES = 512, 200, 3
+# A search that averages a gradient gains more from many steps than from exact ones.
+_USUAL_BATCH, _GRADIENT_BATCH = 512, 64
 
 
 class ClassifyScenario(Scenario):
@@ -27,7 +29,7 @@ class ClassifyScenario(Scenario):
     seconds, checked_trials = 10.0, 1
 
     def __init__(
-        self, training: LabelledRows, held_out: LabelledRows, batch: int, *, is_usual: bool
+        self, training: LabelledRows, held_out: LabelledRows, batch: int | None, *, is_usual: bool
     ) -> None:
         values = training.values
         mean, reach = values.mean(axis=0), _DEVIATIONS * values.std(axis=0)
@@ -41,15 +43,19 @@ class ClassifyScenario(Scenario):
         self._training, self._held_out = (
             (self._sensed(rows.values), rows.labels) for rows in (training, held_out)
         )
-        self.is_noisy, self._batch = len(values) > batch, min(batch, len(values))
         # With a line for each half of a column, one neuron can answer to its middle values.
         is_split = len(ranges) <= _MOST_COLUMNS_SPLIT
         network: dict[str, Any] = {"hidden": 0, "recurrent": False, "negative": True}
+        inputs = len(ranges) * (1 + is_split)
+        is_large = inputs * len(training.classes) > _FEW_WEIGHTS
         if is_usual:
-            network |= _constants(len(ranges) * (1 + is_split), len(training.classes))
+            network |= _sparse_start(inputs) if is_large else {"threshold": 12}
+        self.batch = batch = batch or (_GRADIENT_BATCH if is_large else _USUAL_BATCH)
+        self.is_noisy, self._batch = len(values) > batch, min(batch, len(values))
         self.defaults = {
             "controller": network | {"lines": 1 + is_split, "centred": is_split},
-            "noise": {"fresh": 8} if self.is_noisy else {},
+            "noise": {"fresh": 64 if is_large else 8} if self.is_noisy else {},
+            "search": {"kind": "nes", "learning_rate": 0.007} if is_large else {},
         }
 
     def score(
@@ -117,11 +123,9 @@ class ClassifyScenario(Scenario):
         return np.bincount(pairs, minlength=classes**2).reshape(classes, classes)
 
 
-def _constants(inputs: int, classes: int) -> dict[str, float]:
+def _sparse_start(inputs: int) -> dict[str, float]:
     """Many random weights are noise, which a search soonest cures by silencing every neuron.
 
     So a large network starts with few synapses, and its neurons idle at half their rate.
     """
-    if inputs * classes <= _FEW_WEIGHTS:
-        return {"threshold": 12}
     return {"threshold": 48, "bias": 24, "density": min(1.0, _FIRST_SYNAPSES / inputs)}

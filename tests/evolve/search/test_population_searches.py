@@ -14,6 +14,7 @@ SUITED = {
     "gp": ("regression", {}),
     "ep": ("sphere", {}),
     "es": ("sphere", {}),
+    "nes": ("sphere", {"standard.size": 200, "objectives.goals.error": 5}),
     "cma-es": ("sphere", {"standard.problem": "rosenbrock", "standard.size": 6}),
     "steady-state": ("onemax", {}),
     "annealing": ("tsp", {"objectives.goals.length": 4.85}),

@@ -105,7 +105,7 @@ def test_evolved_random_bits_do_not_compress(cli):
     assert len(zlib.compress(stream, 9)) >= len(stream)
 
 
-@pytest.mark.parametrize("kind", sorted(set(SEARCHES) - {"gp", "cma-es", "pso", "ants"}))
+@pytest.mark.parametrize("kind", sorted(set(SEARCHES) - {"gp", "cma-es", "nes", "pso", "ants"}))
 def test_every_search_of_bits_improves_on_a_random_rule(cli, kind):
     words = "--set density.radius=2 --set noise.trials=64 --evals 1500"
     assert cli(f"{RING} {words} --set search.kind={kind}").json["metrics"]["unbiased"] > 0.2

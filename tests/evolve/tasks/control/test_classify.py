@@ -87,7 +87,7 @@ def test_neither_the_held_out_rows_nor_the_jobs_change_the_result(tmp_path, batc
 
 def test_a_wide_table_of_many_classes_is_learnt(tmp_path):
     file = save(tmp_path / "a.csv", *load_digits(return_X_y=True))
-    assert classify(tmp_path / "r", 3000, file=file, batch=64).metrics["held_out_accuracy"] > 0.45
+    assert classify(tmp_path / "r", 4000, file=file).metrics["held_out_accuracy"] > 0.7
 
 
 def test_synapses_can_be_a_second_objective(cli):
