@@ -7,7 +7,7 @@ from .encoding import Encoding, Genomes
 from .sequences import Sequences
 from .vectors import Reals
 
-_BINS, _MOST_COMPARED = 16, 512
+_BINS, _COMPARED, _MOST_PRODUCTS = 16, (64, 512), 1 << 23
 
 
 def diversity_names(encoding: Encoding) -> list[str]:
@@ -50,8 +50,10 @@ def _count_symbols(symbols: Genomes) -> Genomes:
 
 def _sum_euclidean(genomes: Genomes) -> float:
     """A large population's sum is estimated from evenly spaced members."""
-    some = genomes[:: -(-len(genomes) // _MOST_COMPARED)] - genomes[0]
-    products = some @ some.T
+    most = int(np.clip(np.sqrt(_MOST_PRODUCTS / genomes.shape[1]), *_COMPARED))
+    some = genomes[:: -(-len(genomes) // most)] - genomes[0]
+    # A matrix product would wake threads, which then spin on the cores that the search needs.
+    products = np.einsum("ik,jk", some, some)
     squares = products.diagonal()
     total = np.sqrt(np.maximum(squares[:, None] + squares - 2 * products, 0)).sum() / 2
     return float(total * len(genomes) * (len(genomes) - 1) / max(1, len(some) * (len(some) - 1)))
