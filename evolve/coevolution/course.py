@@ -1,5 +1,7 @@
 """Two searches under way, which score each other. The master tournament judges them both."""
 
+from pathlib import Path
+
 import numpy as np
 
 from ...base.sheets import Sheet, plain_number
@@ -10,7 +12,7 @@ from ..generations.planning import Plan
 from ..generations.trials import AUDITIONING, CONFIRMING, SEARCHING
 from ..genomes.encoding import Floats
 from ..outcome import Figure, Moment, Outcome
-from ..run_folder import RunFolder, write_json
+from ..run_folder import write_json
 from ..search.islands import part_of
 from .contest import SIDES, Contest, Pairs, Seeds, Sides
 from .pairing import draw_fixtures
@@ -34,7 +36,7 @@ class CoevolutionCourse(Course):
         contest: Contest,
         settings: CoevolutionSettings,
         plans: list[Plan],
-        folder: RunFolder,
+        folder: Path,
         backend: BackendPool,
         clock: Clock,
     ) -> None:
@@ -101,11 +103,10 @@ class CoevolutionCourse(Course):
                 zip(self._header, map(list, zip(*history.rows, strict=True)), strict=True)
             )
             exhibits = draw_progress(contest.names, master, columns)
-            write_json(
-                self._folder.path / EXHIBITS, exhibits + contest.exhibits(best, self._backend)
-            )
+            write_json(self._folder / EXHIBITS, exhibits + contest.exhibits(best, self._backend))
         metrics, solved = self._metrics(master), self._passes(master)
         now = Moment(self.evaluations, round(self._clock(), 6))
+        bouts = master.results.size * self._settings.bouts
         where = "" if self._backend.name == MODEL else f" on {self._backend.name}"
         return Outcome(
             solved=solved,
@@ -119,8 +120,8 @@ class CoevolutionCourse(Course):
             figure=Figure(PROGRESS, metrics[PROGRESS], maximise=True),
             objectives={PROGRESS: "max"},
             verified=[
-                f"The pair won a master tournament of {master.results.size * self._settings.bouts:,}"
-                f" fresh bouts{where}, and the duel is {len(seeds):,} more."
+                f"The pair won a master tournament of {bouts:,} fresh bouts{where}, and the duel "
+                f"is {len(seeds):,} more."
             ],
         )
 

@@ -27,23 +27,30 @@ class Fixtures(NamedTuple):
 def draw_fixtures(
     settings: CoevolutionSettings, populations: Sides, halls: Sides, trials: int, random: Generator
 ) -> Fixtures:
-    """Each meeting has so many ``trials``. All who meet a champion have the same seeds."""
+    """Each meeting has so many ``trials``."""
     members = [np.arange(len(population)) for population in populations]
     if settings.pairing in ("all", "one"):
         pairs = every_pair(*members) if settings.pairing == "all" else _partners(members, random)
-        pairs = pairs.repeat(trials, axis=0)
-        return Fixtures(populations, pairs, random.integers(1 << 63, size=len(pairs)))
+        genomes = populations
+    else:
+        genomes, pairs = _meet_champions(settings, populations, halls, random)
+    pairs = pairs.repeat(trials, axis=0)
+    return Fixtures(genomes, pairs, random.integers(1 << 63, size=len(pairs)))
 
-    genomes, meetings, seeds = [], [], []
+
+def _meet_champions(
+    settings: CoevolutionSettings, populations: Sides, halls: Sides, random: Generator
+) -> tuple[Sides, Pairs]:
+    genomes, meetings = [], []
     for side in SIDES:
         # Until there is a champion, the side is represented by its first genomes.
         hall = halls[side] if len(halls[side]) else populations[side][: settings.opponents]
         champions = _choose_champions(settings, len(hall), random)
-        places = len(populations[side]) + np.arange(len(champions)).repeat(trials)
+        places = len(populations[side]) + np.arange(len(champions))
         genomes.append(np.concatenate([populations[side], hall[champions]]))
-        meetings.append(every_pair(places, members[1 - side])[:, :: -1 if side else 1])
-        seeds.append(random.integers(1 << 63, size=len(places)).repeat(len(members[1 - side])))
-    return Fixtures((genomes[0], genomes[1]), np.concatenate(meetings), np.concatenate(seeds))
+        members = np.arange(len(populations[1 - side]))
+        meetings.append(every_pair(places, members)[:, :: -1 if side else 1])
+    return (genomes[0], genomes[1]), np.concatenate(meetings)
 
 
 def most_bouts(settings: CoevolutionSettings, sizes: list[int], trials: int) -> int:

@@ -91,7 +91,7 @@ class GameTask(Task):
 
     def open(self, folder: RunFolder, backend: BackendPool, clock: Clock) -> Course:
         settings = self.experiment.coevolution
-        return CoevolutionCourse(self.contest, settings, self._plans(), folder, backend, clock)
+        return CoevolutionCourse(self.contest, settings, self._plans(), folder.path, backend, clock)
 
     def check_format(self, path: Path) -> None:
         super().check_format(path)
@@ -117,7 +117,7 @@ class GameTask(Task):
         self._check_backend(backend.name)
         if backend.board:
             self.check_board(backend.board)
-        best, started, steps, faults = self.genes(genome), time.perf_counter(), 0, []
+        best, started, steps, faults = self.genes(genome), time.perf_counter(), 0, list[str]()
         for side in SIDES:
             problem, seed = self.contest.facing(side, best), self.experiment.seed or 0
             count, fault = compare_with_model(
