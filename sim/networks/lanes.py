@@ -11,7 +11,7 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
-from ...base.blocks import instruction
+from ...base.blocks import call_llvm, instruction
 
 LANES = 8
 
@@ -29,8 +29,14 @@ _lanes = _LanesType()
 register_model(_LanesType)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))
 
 
-def _address(builder: Any, array: Any, index: Any) -> Any:
-    return builder.bitcast(builder.gep(array, [index]), _VECTOR.as_pointer())
+def _is_row(array: Any) -> bool:
+    """It may also be a field of a record."""
+    return bool((array.dtype, array.ndim, array.layout) == (types.float32, 1, "C"))
+
+
+def _address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    first = context.make_array(signature.args[0])(context, builder, values[0]).data
+    return builder.bitcast(builder.gep(first, [values[1]]), _VECTOR.as_pointer())
 
 
 def _spread(builder: Any, value: Any) -> Any:
@@ -50,19 +56,35 @@ def _alike(context: Any, builder: Any, signature: Any, values: Any) -> list[Any]
     return alike
 
 
-@instruction(_lanes, types.float32[::1], types.intp)
-def load(builder: Any, array: Any, index: Any) -> Any:
-    return builder.load(_address(builder, array, index), align=4)
+def _emit_load(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    return builder.load(_address(context, builder, signature, values), align=4)
 
 
-@instruction(types.void, types.float32[::1], types.intp, _lanes)
-def store(builder: Any, array: Any, index: Any, lanes: Any) -> Any:
-    return builder.store(lanes, _address(builder, array, index), align=4)
+def _emit_store(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    builder.store(values[2], _address(context, builder, signature, values), align=4)
+    return context.get_dummy_value()
+
+
+def _type_load(_: Any, array: Any, index: Any) -> Any:
+    return (_lanes(array, types.intp), _emit_load) if _is_row(array) else None
+
+
+def _type_store(_: Any, array: Any, index: Any, lanes: Any) -> Any:
+    return (types.void(array, types.intp, _lanes), _emit_store) if _is_row(array) else None
+
+
+load: Any = intrinsic(_type_load)
+store: Any = intrinsic(_type_store)
 
 
 @instruction(_lanes, types.float32)
 def splat(builder: Any, value: Any) -> Any:
     return _spread(builder, value)
+
+
+@instruction(_lanes, _lanes)
+def root(builder: Any, lanes: Any) -> Any:
+    return call_llvm(builder, f"llvm.sqrt.v{LANES}f32", _VECTOR, lanes)
 
 
 def _emit_choice(context: Any, builder: Any, signature: Any, values: Any) -> Any:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...base.errors import InputError
-from ...base.kernel import new_record
+from ...base.kernel import Record
 from .paint import paint_sides
 from .placing import survey
 from .scene import BUCKETS, MOST_CIRCLES, MOST_SIDES, SCENE, SEEN_SIDE, SIDE, Floats
@@ -29,23 +29,23 @@ class Arena:
     """
 
     def __init__(self, settings: ArenaSettings, diameter: float) -> None:
-        self.settings, self.radius, self.scene = settings, diameter / 2, new_record(SCENE)
+        self.settings, self.radius, self.scenes = settings, diameter / 2, np.zeros(1, SCENE)
         walls = dict(enumerate(settings.walls))
+        if sum(len(wall.points) - 1 for wall in settings.walls if wall.points) > MOST_SIDES:
+            raise InputError(f"arena.walls have over {MOST_SIDES:,} sides; give fewer points")
         self.circles = [_circle_of(wall, n) for n, wall in walls.items() if not wall.points]
         self.lines = {n: _line_of(wall, n) for n, wall in walls.items() if wall.points}
-        if sum(len(line) - 1 for line in self.lines.values()) > MOST_SIDES:
-            raise InputError(f"arena.walls have over {MOST_SIDES:,} sides; give fewer points")
         if len(self.circles) > MOST_CIRCLES:
             raise InputError(f"arena.walls have over {MOST_CIRCLES} circles; give fewer")
         outline = _extent(settings.walls[0])
         self.corner, self.size = outline.min(axis=0), np.ptp(outline, axis=0)
         if self.size.max() > MOST_DIAMETERS * diameter:
             raise InputError(
-                f"{_key_of(walls[0], 0)} span {self.size.max():g} m, which is over "
+                f"{_key_of(walls[0], 0)}: the outline spans {self.size.max():g} m, which is over "
                 f"{MOST_DIAMETERS:,} times robot.diameter; give both in metres"
             )
         self._lay_sides()
-        self.edges, self.shades = paint_sides(settings, self.sides)
+        self.edges, self.shades = paint_sides(settings, self.sides, self.size.max())
         self._lay_scene()
         points = self.corner + self.size * (np.argwhere(np.ones((_SURVEY,) * 2)) + 0.5) / _SURVEY
         room = self.room(points)
@@ -57,10 +57,15 @@ class Arena:
         self.spots = self._find_spots(points, room)
         self.starts = self._find_starts()
 
+    @property
+    def scene(self) -> Record:
+        """A kernel takes ``scenes``, since an array of one record is passed faster than that."""
+        return self.scenes[0]
+
     def room(self, points: Floats) -> Floats:
         """Return the gap between a robot at each point and the walls: below 0 if it cannot be."""
         distances = np.zeros(len(points))
-        survey(self.scene, np.ascontiguousarray(points, np.float64), distances)
+        survey(self.scenes, np.ascontiguousarray(points, np.float64), distances)
         is_floor = distances >= 0
         for number, line in self.lines.items():
             if is_closed(line):
@@ -85,8 +90,8 @@ class Arena:
 
     def _lay_sides(self) -> None:
         for number, wall in enumerate(self.settings.walls):
-            line = _extent(wall)
-            if (is_out := (np.abs(line - self.corner - self.size / 2) > self.size).any(1)).any():
+            line, far = _extent(wall), self.size if wall.points else self.size.max()
+            if (is_out := (np.abs(line - self.corner - self.size / 2) > far).any(1)).any():
                 raise InputError(
                     f"{_key_of(wall, number)} has {line[is_out.argmax()].tolist()}, far outside "
                     "the first wall; give the outline first, and all points in metres"
@@ -175,7 +180,8 @@ def _key_of(wall: Wall, number: int) -> str:
 def _extent(wall: Wall) -> Floats:
     if wall.points:
         return np.array(wall.points, np.float64)
-    return np.array(wall.centre) + np.array([[-1], [1]]) * (wall.radius or 0.0)
+    (x, y), radius = wall.centre or (0.0, 0.0), wall.radius or 0.0
+    return np.array([(x - radius, y - radius), (x + radius, y + radius)])
 
 
 def _line_of(wall: Wall, number: int) -> Floats:

@@ -4,7 +4,8 @@ import math
 
 from ...base.kernel import Record, inlined, signed, subroutine, unsigned
 from ...base.streams import chance
-from .rays import FAR, ONE, ZERO, cast
+from ..networks.lanes import LANES, load, store
+from .rays import FAR, ONE, ZERO, cast, clamp
 from .scene import circle_distance, from_side
 
 # A gap of this share of the radius presses a bumper.
@@ -22,13 +23,20 @@ def shortest_ray(fan: Record, sensor: Record) -> float:
 
 
 @inlined
-def infrared(fan: Record, sensor: Record, scale: float) -> float:
-    near, reach, total = sensor["near"] * scale, sensor["reach"] * scale, ZERO
-    faintest = (near / reach) * (near / reach)
+def reflect_infrared(fan: Record, scale: float) -> None:
+    """Give each infrared ray the ``glow`` that comes back."""
+    for ray in range(0, fan["infrared_rays"], LANES):
+        near, length = load(fan["near"], ray), load(fan["nearest"], ray) * (ONE / scale)
+        share = near / clamp(length, near, load(fan["reach"], ray))
+        store(fan["glow"], ray, share * share - load(fan["faintest"], ray))
+
+
+@inlined
+def infrared(fan: Record, sensor: Record) -> float:
+    total = ZERO
     for ray in range(sensor["first"], sensor["last"]):
-        share = near / min(max(fan["nearest"][unsigned(ray)], near), reach)
-        total += share * share - faintest
-    return float(total / ((ONE - faintest) * sensor["count"]))
+        total += fan["glow"][unsigned(ray)]
+    return float(total / sensor["brightest"])
 
 
 @inlined

@@ -5,11 +5,12 @@ import math
 import numpy as np
 
 from ...base.errors import InputError
-from ...base.kernel import Record, new_record
+from ...base.kernel import Record
+from ..networks.lanes import LANES
 from . import sensor_settings as keys
 from .arcs import cos_and_sin
 from .loop import Ports, Values
-from .rays import FAN, LANES, SPARE
+from .rays import FAN, SPARE
 from .scene import MOST_RAYS, Floats, Indices
 from .sensing import KINDS, SENSOR
 from .settings import RobotSettings
@@ -17,7 +18,7 @@ from .settings import RobotSettings
 MOST_STRIDE, SPEED_OF_SOUND = 1000, 343.0
 _STEEPEST = 89.99
 # Rays are laid out by group. Sectors use only the directions of theirs.
-_GROUPS = (("range", "whisker", "infrared"), ("sonar", "camera", "eye"), ("sectors",))
+_GROUPS = (("infrared", "range", "whisker"), ("sonar", "camera", "eye"), ("sectors",))
 
 
 class Kind:
@@ -39,7 +40,7 @@ class Kind:
             )
         if sum(max(_rays_of(each), len(_parts_of(each))) for each in robot.sensors) > MOST_RAYS:
             raise InputError(f"{name}.sensors have over {MOST_RAYS:,} rays and pixels; give fewer")
-        self.fan, self.sensors = new_record(FAN), np.zeros(len(robot.sensors), SENSOR)
+        self.fans, self.sensors = np.zeros(1, FAN), np.zeros(len(robot.sensors), SENSOR)
         self.eyes = [sensor for sensor in robot.sensors if isinstance(sensor, keys.Eye)]
         self._lay_rays()
         self.ports = self._lay_readings()
@@ -47,6 +48,10 @@ class Kind:
             self._fill(self.sensors[number], sensor, f"{name}.sensors[{number}]", names)
         placings = [(eye.angle, eye.elevation, eye.view) for eye in self.eyes]
         self.usual_aims = self.aims(np.reshape(placings, (1, -1, 3)))
+
+    @property
+    def fan(self) -> Record:
+        return self.fans[0]
 
     def columns(self, *kinds: str) -> Indices:
         """Return the readings of the sensors of these kinds, of which a task needs at least one."""
@@ -77,7 +82,7 @@ class Kind:
                     fan["first_eye_ray"] = ray
                 for row, sensor in zip(self.sensors, self.robot.sensors, strict=True):
                     if sensor.kind == kind:
-                        row["first"], row["count"] = ray, _rays_of(sensor)
+                        row["first"] = ray
                         row["last"] = ray = self._lay_sensor(sensor, ray)
             ends.append(ray := min(-(-ray // LANES) * LANES, SPARE))
         fan["short_rays"], fan["rays"], _ = ends
@@ -88,7 +93,7 @@ class Kind:
         if isinstance(sensor, keys.OnRim):
             out = self.robot.diameter / 2
             mount = facing if sensor.mount is None else math.radians(sensor.mount)
-            fan["reach"] = max(fan["reach"], sensor.reach * (sensor.kind in _GROUPS[0]))
+            fan["farthest"] = max(fan["farthest"], sensor.reach * (sensor.kind in _GROUPS[0]))
         for offset in _spread(_rays_of(sensor)):
             angle = facing + math.radians(sensor.view) * offset
             fan["own_x"][ray], fan["own_y"][ray] = out * math.cos(mount), out * math.sin(mount)
@@ -118,9 +123,12 @@ class Kind:
             row["sees"] = names.index(sensor.sees)
         match sensor:
             case keys.Infrared():
-                row["near"] = sensor.near or sensor.reach / 4
-                if row["near"] >= row["reach"]:
+                rays, near = slice(row["first"], row["last"]), sensor.near or sensor.reach / 4
+                if (faintest := np.square(np.float32(near) / row["reach"])) >= 1:
                     raise InputError(f"{key}.near must be less than its reach, {sensor.reach:g} m")
+                self.fan["near"][rays], self.fan["reach"][rays] = near, sensor.reach
+                self.fan["faintest"][rays], self.fan["infrared_rays"] = faintest, row["last"]
+                row["brightest"] = (1 - faintest) * sensor.rays
             case keys.Sonar():
                 edge, row["bounces"] = sensor.glance, sensor.bounces
                 row["dropout"] = sensor.dropout * self.robot.noise_scale

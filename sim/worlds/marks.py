@@ -88,7 +88,7 @@ class Marks:
 
     def _locate(self, point: tuple[float, float]) -> str:
         points, distance = np.array([point], np.float64), np.zeros(1)
-        survey(self._arena.scene, points, distance)
+        survey(self._arena.scenes, points, distance)
         if abs(distance[0]) <= _ON_WALL * self._arena.size.max():
             return "wall"
         return "floor" if self._arena.room(points)[0] > -np.inf else "out"

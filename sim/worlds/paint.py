@@ -13,9 +13,9 @@ from .settings import ArenaSettings, Wall
 _GUTTER = 1e-4
 
 
-def paint_sides(settings: ArenaSettings, sides: Rows) -> tuple[Floats, Values]:
+def paint_sides(settings: ArenaSettings, sides: Rows, span: float) -> tuple[Floats, Values]:
     """Give each side its place on the strip. Return where each stripe ends, and its shade."""
-    gutter = _GUTTER * sides["length"].sum()
+    gutter = _GUTTER * max(sides["length"].sum(), span)
     sides["paint"] = np.cumsum(sides["length"] + 2 * gutter) - sides["length"]
     edges, shades, unpainted = list[float](), list[float](), iter(sides)
     for number, wall in enumerate(settings.walls):

@@ -5,10 +5,10 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from ...base.kernel import Record, kernel
+from ...base.kernel import kernel
 from ...base.streams import below, open_stream
 from .arcs import along_arc
-from .scene import Floats, Indices, Rows, nearest_mate, wall_distance
+from .scene import NOBODY, Floats, Indices, Rows, nearest_mate, wall_distance
 
 # A controller may be given the same seed, and must draw other numbers.
 _WORLD_STREAM = 1 << 40
@@ -16,9 +16,9 @@ _LEVELS, _TRIES = 1 << 30, 32
 
 
 @kernel
-def survey(scene: Record, points: Floats, distances: Floats) -> None:
+def survey(scenes: Rows, points: Floats, distances: Floats) -> None:
     for place in range(len(points)):
-        distances[place] = wall_distance(scene, points[place, 0], points[place, 1])
+        distances[place] = wall_distance(scenes[0], points[place, 0], points[place, 1])
 
 
 @kernel
@@ -52,7 +52,8 @@ def place(
         stream, start, is_free = body["stream"], 0, False
         for tried in range(_TRIES + len(starts)):
             start = below(stream, len(starts)) if tried < _TRIES else (start + 1) % len(starts)
-            is_free = nearest_mate(bodies, mates, body, starts[start, 0], starts[start, 1])[0] >= 0
+            x, y = starts[start, 0], starts[start, 1]
+            is_free = nearest_mate(bodies, mates, body, x, y, 0.0)[1] == NOBODY
             if is_free:
                 break
         if not is_free:

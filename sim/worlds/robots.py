@@ -1,6 +1,5 @@
 """The world of wheeled robots: an arena with one robot or several, in each episode of a batch."""
 
-import copy
 import math
 from collections.abc import Callable
 from typing import Any
@@ -28,9 +27,10 @@ class Robots(World):
     """A robot runs for ``steps``, until its battery is flat, or if it ``is_fragile``, to a wall.
 
     Each seed is an episode, and each robot a row: by kind, then episode. ``rows`` has each kind's,
-    and ``mates`` each episode's. ``bodies`` has poses and tallies, ``visited`` the cells that a robot
-    has been in, and ``moved`` whether it took the last step. The ``rule`` is called after each step.
-    It may change ``running``, ``lamps``, ``patches`` and ``targets``, but poses only by ``put``.
+    and ``mates`` each episode's. ``bodies`` has poses and tallies, ``visited`` the cells that a
+    robot has been in, and ``moved`` whether it took the last step. The ``rule`` is called after
+    each step. It may write to ``running``, ``lamps``, ``patches`` and ``targets``, but must leave
+    poses to ``put`` and ``restart``.
     """
 
     def __init__(
@@ -56,22 +56,25 @@ class Robots(World):
         self.visited = np.zeros((count, *arena.floor.shape), np.bool_)
         self.on_patch = np.zeros((count, self.patches.shape[1]), np.bool_)
         self.patch_steps = np.zeros(self.on_patch.shape, np.int32)
-        self._world = self.bodies, self.mates, self.marks, arena.scene
-        self._ends = int(steps), bool(is_fragile), bool(ends_on_contact)
+        self._scenes = arena.scenes
+        ends = int(steps), bool(is_fragile), bool(ends_on_contact)
+        near = arena.sides.copy()
+        self._tracks = self.moved, self.visited, self.on_patch, self.patch_steps, near, ends
         self._rigs = [self._rig(number) for number in range(len(setup.kinds))]
         self.restart(slice(None))
 
     def sense(self) -> Values:
         for rig in self._rigs:
-            sense(*self._world, self.running, self.senses, *rig)
+            sense(
+                self.bodies, self.mates, self.marks, self._scenes, self.running, self.senses, *rig
+            )
         return self.senses
 
     def act(self, actions: Values) -> None:
         if actions.shape != (len(self.bodies), 2):
             raise ValueError(f"each robot takes two wheel speeds, but these are {actions.shape}")
-        wheels, flags = np.ascontiguousarray(actions, np.float32), (self.running, self.moved)
-        tracks = self.visited, self.on_patch, self.patch_steps
-        drive(*self._world, wheels, flags, tracks, self._ends)
+        wheels, running = np.ascontiguousarray(actions, np.float32), self.running
+        drive(self.bodies, self.mates, self.marks, self._scenes, running, wheels, *self._tracks)
         self.step += 1
         if self.rule:
             self.rule(self)
@@ -165,4 +168,4 @@ class Robots(World):
             drawn = 2 * shares_of(seeds, _TRIMS, trims[0].size).reshape(trims.shape) - 1
             trims[:] = drawn * (by.gain, by.offset) + (1, 0)
         aims = np.repeat(kind.usual_aims, len(seeds), axis=0)
-        return rows.start, copy.copy(kind.fan), kind.sensors, aims, trims
+        return rows.start, kind.fans.copy(), kind.sensors, aims, trims

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from ...base.kernel import Record, inlined
+from ...base.kernel import Record, inlined, unsigned
 from ...base.streams import STREAM
 
 Floats = NDArray[np.float64]
@@ -15,6 +15,7 @@ Indices = NDArray[np.intp]
 MOST_SIDES = MOST_RAYS = 1024
 MOST_CIRCLES = MOST_MARKS = 256
 MOST_STRIPES, MOST_MEMBERS, BUCKETS = 20_000, 64, 8192
+NOBODY = -1
 
 
 def fields(kind: object, names: str) -> list[tuple[str, object]]:
@@ -64,11 +65,12 @@ BODY = np.dtype(
     [
         *fields("f8", "x y cos sin room left right advance closest"),
         *fields("i4", "steps collisions contacts met charge recharges jumps"),
-        *fields("i4", "episode member name battery speeds forward_only"),
+        *fields("i4", "episode member name battery speeds forward_only is_stuck"),
         *fields("f4", "shade scale wall_height"),
         *fields("f8", "radius axle stride noise left_gain right_gain"),
         ("stream", *STREAM),
-    ]
+    ],
+    align=True,
 )
 
 
@@ -89,9 +91,15 @@ def circle_distance(circle: Record, x: float, y: float) -> float:
 
 @inlined
 def wall_distance(scene: Record, x: float, y: float) -> float:
+    return distance_to(scene, scene["sides"], scene["side_count"], x, y)
+
+
+@inlined
+def distance_to(scene: Record, sides: Rows, count: int, x: float, y: float) -> float:
+    """Return the distance to the nearest of the scene's circles, and of some sides."""
     nearest = math.inf
-    for place in range(scene["side_count"]):
-        east, north = from_side(scene["sides"][place], x, y)
+    for place in range(count):
+        east, north = from_side(sides[unsigned(place)], x, y)
         nearest = min(nearest, east * east + north * north)
     nearest = math.sqrt(nearest)
     for place in range(scene["circle_count"]):
@@ -101,18 +109,21 @@ def wall_distance(scene: Record, x: float, y: float) -> float:
 
 @inlined
 def nearest_mate(
-    bodies: Rows, mates: Indices, body: Record, x: float, y: float
+    bodies: Rows, mates: Indices, body: Record, x: float, y: float, within: float
 ) -> tuple[float, int]:
-    """Return the gap between the body, were it at (x, y), and the nearest robot, and its row."""
-    least, nearest = math.inf, -1
+    """Return the gap between the body, were it at (x, y), and the nearest robot, and its row.
+
+    If no gap is less than ``within``, return that and ``NOBODY``.
+    """
+    least, nearest = within, NOBODY
     for member in range(mates.shape[1]):
         if member != body["member"]:
             row = mates[body["episode"], member]
             mate = bodies[row]
             east, north = x - mate["x"], y - mate["y"]
-            gap = math.sqrt(east * east + north * north) - (mate["radius"] + body["radius"])
-            if gap < least:
-                least, nearest = gap, row
+            square, touch = east * east + north * north, mate["radius"] + body["radius"]
+            if square < (least + touch) * (least + touch):
+                least, nearest = math.sqrt(square) - touch, row
     return least, nearest
 
 

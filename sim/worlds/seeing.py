@@ -2,8 +2,9 @@
 
 import math
 
-from ...base.kernel import Record, inlined, subroutine, unsigned
-from .rays import HALF, SPARE, cast, shade_met
+from ...base.kernel import Record, inlined, signed, subroutine, unsigned
+from ..networks.lanes import LANES, if_above, load, store
+from .rays import HALF, SPARE, ZERO, cast, shade_met
 from .scene import Indices, Rows
 
 # In overlaps: a wall that is this little before a thing does not hide it, as it may hang there.
@@ -12,15 +13,17 @@ _HANGING = 1000
 
 @inlined
 def camera(fan: Record, scene: Record, sensor: Record) -> None:
-    first, last, shades = sensor["first"], sensor["last"], fan["shade"]
-    for ray in range(first, last):
-        shades[unsigned(ray)] = shade_met(fan, scene, unsigned(ray))
-    for ray in range(first, last):
-        value = shades[unsigned(ray)]
+    """It may write past its own readings, before later sensors write theirs."""
+    first, pixels, shades = sensor["first"], sensor["last"] - sensor["first"], fan["shade"]
+    for pixel in range(pixels):
+        shades[unsigned(pixel + 1)] = shade_met(fan, scene, unsigned(first + pixel))
+    shades[0], shades[pixels + 1] = shades[1], shades[pixels]
+    for pixel in range(0, pixels, LANES):
+        value = load(shades, pixel + 1)
         if sensor["option"]:
-            left, right = unsigned(max(ray - 1, first)), unsigned(min(ray + 1, last - 1))
-            value = abs(value - HALF * (shades[left] + shades[right]))
-        fan["values"][unsigned(sensor["column"] + ray - first)] = value
+            value = value - HALF * (load(shades, pixel) + load(shades, pixel + 2))
+            value = if_above(value, ZERO, value, ZERO - value)
+        store(fan["values"], sensor["column"] + pixel, value)
 
 
 @subroutine
@@ -32,12 +35,12 @@ def eye(fan: Record, scene: Record, sensor: Record, body: Record, marks: Rows) -
         distance, wall = fan["nearest"][ray], shade_met(fan, scene, ray)
         x = scene["middle_x"] + fan["from_x"][ray] + distance * fan["east"][ray]
         y = scene["middle_y"] + fan["from_y"][ray] + distance * fan["north"][ray]
-        is_robot = ~fan["hit"][ray] >= scene["circle_count"]
+        is_robot = ~signed(fan["hit"][ray]) >= scene["circle_count"]
         for level in range(first, last):
             across, up = 2 * (ray - first) + 1 - grid, 2 * (level - first) + 1 - grid
             if sensor["option"] and across * across + up * up > grid * grid:
                 continue
-            z, shade = height + distance * fan["slope"][level], 1.0 * wall
+            z, shade = height + distance * fan["slope"][level], wall
             if z < 0 or z > body["wall_height"]:
                 shade = scene["floor"] if z < 0 else scene["ceiling"]
             elif not is_robot:
@@ -45,7 +48,7 @@ def eye(fan: Record, scene: Record, sensor: Record, body: Record, marks: Rows) -
                     target = marks[body["episode"], number]
                     if _covers(target, x, y, z):
                         shade = target["shade"]
-            total, count = total + shade, count + 1
+            total, count = total + float(shade), count + 1
     return total / count
 
 
@@ -60,14 +63,18 @@ def _covers(target: Record, x: float, y: float, z: float) -> bool:
     return bool(east * east + north * north <= half * half)
 
 
-@subroutine
-def _spot(thing: Record, body: Record, x: float, y: float, size: float) -> None:
+@inlined
+def _spot(thing: Record, body: Record, x: float, y: float, size: float, within: float) -> bool:
+    """Note a disc whose radius is ``size``, if any of it is ``within`` so far."""
     east, north = x - body["x"], y - body["y"]
+    if east * east + north * north >= (within + size) * (within + size):
+        return False
     distance = math.sqrt(east * east + north * north)
     thing["cos"], thing["sin"], thing["distance"], thing["size"] = 1.0, 0.0, distance, size
     if distance > 0:
         thing["cos"] = (east * body["cos"] + north * body["sin"]) / distance
         thing["sin"] = (north * body["cos"] - east * body["sin"]) / distance
+    return True
 
 
 @subroutine
@@ -84,7 +91,7 @@ def find_lights(fan: Record, scene: Record, body: Record, marks: Rows) -> None:
     """A light's ``size`` is its brightness at the robot."""
     for number in range(scene["first_patch"]):
         lamp, light = marks[body["episode"], number], fan["lights"][number]
-        _spot(light, body, lamp["x"], lamp["y"], 0.0)
+        _spot(light, body, lamp["x"], lamp["y"], 0.0, math.inf)
         if not (lamp["on"] and lamp["power"]):
             continue
         if not (lamp["shadows"] and _is_hidden(fan, scene, light, body, fan["disc_count"])):
@@ -104,20 +111,18 @@ def light(fan: Record, scene: Record, sensor: Record) -> float:
 
 @subroutine
 def find_things(
-    fan: Record, name: int, body: Record, bodies: Rows, mates: Indices, marks: Rows
+    fan: Record, sensor: Record, body: Record, bodies: Rows, mates: Indices, marks: Rows
 ) -> int:
-    """List the robots and marks of that name, with their radii as sizes, and return how many."""
-    count = 0
+    """List the robots and marks that the sensor sees in its reach. Return how many."""
+    count, within = 0, sensor["reach"] * body["scale"] + body["radius"]
     for member in range(mates.shape[1]):
         mate = bodies[mates[body["episode"], member]]
-        if mate["name"] == name and member != body["member"]:
-            _spot(fan["things"][count], body, mate["x"], mate["y"], mate["radius"])
-            count += 1
+        if mate["name"] == sensor["sees"] and member != body["member"]:
+            count += _spot(fan["things"][count], body, mate["x"], mate["y"], mate["radius"], within)
     for number in range(marks.shape[1]):
         mark = marks[body["episode"], number]
-        if mark["name"] == name and mark["on"] and mark["power"]:
-            _spot(fan["things"][count], body, mark["x"], mark["y"], mark["radius"])
-            count += 1
+        if mark["name"] == sensor["sees"] and mark["on"] and mark["power"]:
+            count += _spot(fan["things"][count], body, mark["x"], mark["y"], mark["radius"], within)
     return count
 
 
@@ -131,8 +136,6 @@ def sectors(fan: Record, scene: Record, sensor: Record, body: Record, things: in
         thing, is_checked = fan["things"][number], False
         gap = max(thing["distance"] - thing["size"] - body["radius"], 0.0)
         value = 1 - gap / (sensor["reach"] * body["scale"])
-        if value <= 0:
-            continue
         edge = -2.0
         if thing["distance"] > thing["size"]:
             sin = thing["size"] / thing["distance"]

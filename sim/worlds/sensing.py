@@ -5,10 +5,10 @@ import math
 import numpy as np
 
 from ...base.kernel import Record, inlined, kernel, unsigned
-from .feeling import BUMPER_TRAVEL, bumper, infrared, shortest_ray, sonar
+from .feeling import BUMPER_TRAVEL, bumper, infrared, reflect_infrared, shortest_ray, sonar
 from .loop import Flags, Values
 from .noise import normal
-from .rays import ONE, ZERO, cast, point_rays
+from .rays import ONE, ZERO, cast, clamp, point_rays
 from .scene import Indices, Rows, fields, is_on, nearest_mate
 from .seeing import bearing, camera, eye, find_lights, find_things, light, sectors
 
@@ -19,14 +19,14 @@ KINDS = (
 )
 _RANGE, _WHISKER, _INFRARED, _BUMPER, _SONAR, _CAMERA = range(6)
 _EYE, _LIGHT, _FLOOR, _BATTERY, _SECTORS = range(6, 11)
-# A sensor has `count` rays, from `first` and before `last`, and its readings begin at `column`.
+# A sensor has the rays from `first` and before `last`, and its readings begin at `column`.
 # It points along (cos, sin), and `edge_...` is the angle from there, or from a normal, at which it
 # stops responding. Its `option` is a filter, a round field, or a bearing as a vector.
 SENSOR = np.dtype(
     [
         *fields("i8", "kind first last column option bounces sees"),
         *fields("f8", "cos sin edge_cos edge_sin dropout"),
-        *fields("f4", "count reach near height"),
+        *fields("f4", "reach brightest height"),
     ]
 )
 
@@ -42,13 +42,14 @@ def _look_around(fan: Record, scene: Record, body: Record, bodies: Rows, mates: 
             disc["x"], disc["y"] = mate["x"] - scene["middle_x"], mate["y"] - scene["middle_y"]
             disc["radius"], disc["shade"] = mate["radius"], mate["shade"]
             discs += 1
-    reach = fan["reach"] * body["scale"] + 2 * BUMPER_TRAVEL * body["radius"]
+    reach = fan["farthest"] * body["scale"] + 2 * BUMPER_TRAVEL * body["radius"]
     is_near = body["room"] <= reach
-    is_near = is_near or nearest_mate(bodies, mates, body, body["x"], body["y"])[0] <= reach
+    is_near = is_near or nearest_mate(bodies, mates, body, body["x"], body["y"], reach)[0] < reach
     short, rays = fan["short_rays"], fan["rays"]
     point_rays(fan, body, 0 if is_near else short, rays)
     if is_near and short:
         cast(fan, scene, 0, short, discs, reach + body["radius"])
+        reflect_infrared(fan, body["scale"])
     if rays > short:
         cast(fan, scene, short, rays, discs, math.inf)
     return bool(is_near)
@@ -64,16 +65,27 @@ def _floor(scene: Record, body: Record, marks: Rows) -> float:
     return float(shade)
 
 
+@inlined
+def _blur(fan: Record, body: Record, trims: Values, index: int) -> None:
+    values = fan["values"]
+    if trims.shape[2]:
+        for column in range(trims.shape[1]):
+            values[column] = values[column] * trims[index, column, 0] + trims[index, column, 1]
+    for column in range(trims.shape[1]):
+        if fan["noise"][column]:
+            values[column] += fan["noise"][column] * normal(body["stream"])
+
+
 @kernel
 def sense(
     bodies: Rows,
     mates: Indices,
     marks: Rows,
-    scene: Record,
+    scenes: Rows,
     running: Flags,
     senses: Values,
     first_row: int,
-    fan: Record,
+    fans: Rows,
     sensors: Rows,
     aims: Values,
     trims: Values,
@@ -82,6 +94,7 @@ def sense(
 
     Both have a row for each robot of the kind, and ``trims`` may have no gains and offsets.
     """
+    scene, fan = scenes[0], fans[0]
     values = fan["values"]
     for index in range(len(aims)):
         row = first_row + index
@@ -109,7 +122,7 @@ def sense(
             elif kind == _WHISKER:
                 values[column] = shortest_ray(fan, sensor) <= sensor["reach"] * scale
             elif kind == _INFRARED:
-                values[column] = infrared(fan, sensor, scale)
+                values[column] = infrared(fan, sensor)
             elif kind == _BUMPER:
                 values[column] = bumper(fan, scene, sensor, body)
             elif kind == _SONAR:
@@ -125,15 +138,11 @@ def sense(
             elif kind == _BATTERY:
                 values[column] = body["charge"] / body["battery"]
             else:
-                things = find_things(fan, sensor["sees"], body, bodies, mates, marks)
+                things = find_things(fan, sensor, body, bodies, mates, marks)
                 if kind == _SECTORS:
                     sectors(fan, scene, sensor, body, things)
                 else:
                     bearing(fan, sensor, things)
+        _blur(fan, body, trims, index)
         for column in range(trims.shape[1]):
-            value = values[column]
-            if trims.shape[2]:
-                value = value * trims[index, column, 0] + trims[index, column, 1]
-            if fan["noise"][column]:
-                value += fan["noise"][column] * normal(body["stream"])
-            senses[row, column] = min(max(value, ZERO), ONE)
+            senses[unsigned(row), column] = clamp(values[column], ZERO, ONE)

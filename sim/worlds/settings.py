@@ -71,9 +71,9 @@ class ArenaSettings(Keys, frozen=True, kw_only=True):
     """
 
     walls: Annotated[list[Wall], Meta(min_length=1)]
-    targets: list[Target] = []
-    lamps: list[Lamp] = []
-    patches: list[Patch] = []
+    targets: list[Target] = field(default_factory=list)
+    lamps: list[Lamp] = field(default_factory=list)
+    patches: list[Patch] = field(default_factory=list)
     floor: Share = 1.0
     ceiling: Share = 1.0
     height: Length | Heights = 0.1

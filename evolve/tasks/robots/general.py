@@ -65,7 +65,7 @@ class Avoiding(_Rewarded):
         speed, is_safe = robots.speed(), robots.is_safe()
         travel = speed + robots.earned / self.steps
         success = self.is_spared(robots) * (travel >= self.asked.speed)
-        return [travel * (1 + success) / 2, success, 1.0 * is_safe, speed]
+        return [travel * (1 + success) / 2, success, is_safe.astype(float), speed]
 
 
 class Reaching(_Rewarded):
@@ -85,7 +85,7 @@ class Reaching(_Rewarded):
         success = robots.on_patch[:, self._goals].any(axis=1) * self.is_spared(robots)
         spent = robots.bodies["steps"] / self.steps
         fitness = np.where(success, 2 - spent, 1 - distance / self.diagonal) / 2
-        return [fitness, success, 1.0 * robots.is_safe(), distance]
+        return [fitness, success, robots.is_safe().astype(float), distance]
 
 
 class Seeking(_Rewarded):
@@ -110,11 +110,14 @@ class Seeking(_Rewarded):
         distance = _distance(robots, robots.lamps[:, self._goals])
         success = (distance <= self._near) * self.is_spared(robots)
         fitness = (robots.earned / self.steps + success) / 2
-        return [fitness, success, 1.0 * robots.is_safe(), distance]
+        return [fitness, success, robots.is_safe().astype(float), distance]
 
 
 class Roaming(RoamingScenario):
     objectives, defaults = _OBJECTIVES, _DEFAULTS
+
+
+_REWARDS: dict[str, type[_Rewarded]] = {"avoid": Avoiding, "reach": Reaching, "seek": Seeking}
 
 
 class GeneralTask(ControlTask):
@@ -126,8 +129,7 @@ class GeneralTask(ControlTask):
         if asked.goal and asked.reward not in ("reach", "seek"):
             raise InputError("trial.goal is for the rewards 'reach' and 'seek'; drop it")
         if asked.reward != "roam":
-            rewards = {"avoid": Avoiding, "reach": Reaching, "seek": Seeking}
-            return rewards[asked.reward](setup, asked)
+            return _REWARDS[asked.reward](setup, asked)
         if not asked.fragile:
             raise InputError("trial.fragile is always true for the reward 'roam'; drop it")
         return Roaming(setup, asked)

@@ -63,7 +63,7 @@ class RoamingScenario(RobotScenario):
         berth = np.minimum(robots.bodies["closest"] / self.setup.robot.diameter / _WIDE_BERTH, 1)
         life = robots.bodies["steps"] / self.steps
         fitness = shares.prod(axis=0) * life * (1 + berth + is_success) / 3
-        return [fitness, 1.0 * is_success, 1.0 * is_safe, speed, roaming]
+        return [fitness, is_success.astype(float), is_safe.astype(float), speed, roaming]
 
 
 class RoamingTask(ControlTask):

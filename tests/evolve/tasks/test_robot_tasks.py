@@ -4,28 +4,15 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
+from robot_cases import ByHand
 
 import evohw
 from evohw.base.errors import InputError
 from evohw.evolve.experiment import load_experiment
 from evohw.evolve.experiments import find_built_in, read_built_in
 from evohw.evolve.tasks.robots.roaming import RoamingScenario
-from evohw.sim.worlds.loop import Drivers
 
 SVG = "{http://www.w3.org/2000/svg}"
-
-
-class ByHand(Drivers):
-    """An entrant whose wheel speeds are a function of its senses."""
-
-    def __init__(self, rule):
-        self._rule = rule
-
-    def drivers(self, owners, seeds):
-        return self
-
-    def step(self, senses, running):
-        return np.broadcast_to(self._rule(senses), (len(senses), 2))
 
 
 def scenario(**keys):
@@ -93,7 +80,7 @@ def test_a_short_run_is_270_bits_and_repeats_on_any_jobs(tmp_path):
         ("[0.6, 0.4]", "[nan, 0.4]", r"arena.walls\[0\].points"),
         ("seconds = 90", "seconds = 1e9", "from 1 to 100,000"),
         ("pixels = 16", "pixel = 16", "did you mean 'pixels'"),
-        ('kind = "camera"', 'kind = "sonar"', "choices are range, camera"),
+        ('kind = "camera"', 'kind = "lidar"', "choices are range, whisker"),
         ("top_speed = 0.08", "top_speed = 0", "top_speed cannot be 0"),
     ],
 )

@@ -2,17 +2,15 @@ import math
 import pickle
 from itertools import pairwise
 
-import msgspec
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from robot_cases import BOX, RANGE, make, one, pose
 
 from evohw.base.errors import InputError
-from evohw.sim.worlds.robots import Robots, Setup
-from evohw.sim.worlds.settings import ArenaSettings, RobotSettings
+from evohw.sim.worlds.robots import Robots
 
-BOX = [[0, 0], [2, 0], [2, 1], [0, 1], [0, 0]]
 BLOCK = [[1.4, 0.6], [1.7, 0.6], [1.7, 0.8], [1.4, 0.8], [1.4, 0.6]]
 CROOKED = [
     {
@@ -22,24 +20,6 @@ CROOKED = [
     {"points": BLOCK, "shade": [0.2, 0.4, 0.6, 0.8]},
     {"points": [[0.5, 0.1], [0.7, 0.6], [0.4, 0.7]], "stripes": [0.001, 0.01]},
 ]
-RANGE = {"kind": "range", "reach": 2}
-
-
-def make(walls=({"points": BOX},), sensors=(RANGE,), robot=(), **arena):
-    robot = {"sensors": sensors, "diameter": 0.1, "top_speed": 0.1, "step": 1} | dict(robot)
-    arena = msgspec.convert({"walls": walls, **arena}, ArenaSettings)
-    return Setup(arena, msgspec.convert(robot, RobotSettings))
-
-
-def one(setup, **keys):
-    return Robots(setup, np.array([0]), 1000, **keys)
-
-
-def pose(robots, *wheels):
-    for both in wheels:
-        robots.act(np.array([both], np.float32))
-    body = robots.bodies[0]
-    return body["x"], body["y"], math.degrees(math.atan2(body["sin"], body["cos"]))
 
 
 def sides_of(walls):
@@ -178,12 +158,13 @@ def test_an_episode_depends_on_its_seed_alone():
         robots = Robots(setup, seeds, 30, is_fragile=True)
         while robots.running.any():
             robots.act(1 - robots.sense()[:, :2] / 4)
+        robots.bodies["episode"] = 0
         return robots.bodies
 
     together = play(setup, np.arange(150))
     assert len(set(together["steps"])) > 10
     some = np.array([149, 3, 64])
-    assert play(pickle.loads(pickle.dumps(setup)), some).tobytes() == together[some].tobytes()
+    assert play(pickle.loads(pickle.dumps(setup)), some).tolist() == together[some].tolist()
 
 
 def test_noise_has_the_deviation_that_was_set():
