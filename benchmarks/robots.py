@@ -1,86 +1,129 @@
-"""Time the robots' world against the same one in NumPy, or run `spiking-robot` on many seeds.
+"""Time the robots' world against the same one in NumPy, and check that the two agree.
 
-Run: python benchmarks/robots.py, or python benchmarks/robots.py FIRST_SEED LAST_SEED [KEY=VALUE...]
+Run: python benchmarks/robots.py
 """
 
-import sys
-import tempfile
 import time
-from pathlib import Path
 
 import numpy as np
 
-import evohw
-from evohw.evolve.experiment import load_experiment, parse_setting
+from evohw.evolve.experiment import load_experiment
 from evohw.evolve.experiments import find_built_in
 from evohw.sim.worlds.robots import Robots, Setup
 
-STEPS, BATCHES, WHEELS = 900, (1, 60, 1000), (0.5, 0.7)
+STEPS, BATCHES, CHECKED = 600, (1, 60, 1000), 20
+# Each world's wheel speeds, and what its first six readings add to them.
+RULES = {
+    "spiking-robot": (np.float32([0.5, 0.7]), np.zeros((6, 2), np.float32)),
+    "khepera": (
+        np.float32([0.7, 0.7]),
+        np.float32([[0.1, -0.2], [0.5, -1], [1, -2], [-1.5, 0.5], [-1, 0.5], [-0.2, 0.1]]),
+    ),
+}
 
 
-def step_by_step(setup: Setup, body: np.void) -> None:
-    """One robot, with arrays over its rays and the walls. It makes no move into a wall."""
-    arena, random, camera = setup.arena, np.random.default_rng(0), setup.robot.sensors[0]
-    sides, rays = arena.sides, setup.sensors[0]
-    x0, y0, dx, dy, length, paint = (sides[name].copy() for name in sides.dtype.names)
-    angles = np.arctan2(rays["sin"], rays["cos"])[:, None]
-    x, y, heading = body["x"], body["y"], np.arctan2(body["sin"], body["cos"])
-    for _ in range(STEPS):
-        east, north, to_x, to_y = np.cos(heading + angles), np.sin(heading + angles), x0 - x, y0 - y
+class Plain:
+    """One robot with a camera or with infrared, and arrays over its rays and the walls."""
+
+    def __init__(self, setup: Setup, body: np.void) -> None:
+        self.setup, self.random, sensors = setup, np.random.default_rng(0), setup.robot.sensors
+        self.sides = [setup.arena.sides[name].copy() for name in setup.arena.sides.dtype.names]
+        self.x, self.y, self.heading = body["x"], body["y"], np.arctan2(body["sin"], body["cos"])
+        self.sensor = first = sensors[0]
+        self.is_camera = first.kind == "camera"
+        rays = first.pixels if self.is_camera else first.rays
+        spread = first.view * (0.5 - (np.arange(rays) + 0.5) / rays)
+        self.angles = np.radians([each.angle + spread for each in sensors]).reshape(-1, 1)
+        if not self.is_camera:
+            self.mounts = np.radians([each.mount for each in sensors]).repeat(rays)[:, None]
+
+    def sense(self) -> np.ndarray:
+        (x0, y0, dx, dy, length, paint), arena = self.sides, self.setup.arena
+        to_x, to_y, sensor = x0 - self.x, y0 - self.y, self.sensor
+        if not self.is_camera:
+            to_x = to_x - arena.radius * np.cos(self.heading + self.mounts)
+            to_y = to_y - arena.radius * np.sin(self.heading + self.mounts)
+        east, north = np.cos(self.heading + self.angles), np.sin(self.heading + self.angles)
         slant = east * dy - north * dx
         far, along = (to_x * dy - to_y * dx) / slant, (to_x * north - to_y * east) / slant
-        hit = np.where((far >= 0) & (along >= 0) & (along <= length), far, np.inf).argmin(axis=1)
-        spots = paint[hit] + along[np.arange(len(hit)), hit]
-        seen = arena.shades[np.searchsorted(arena.edges, spots)]
-        seen = np.concatenate([seen[:1], seen, seen[-1:]])
-        contrast = np.abs(np.convolve(seen, [-0.5, 1, -0.5], "valid"))
-        np.clip(contrast + random.normal(0, camera.noise, len(hit)), 0, 1)
-        left, right = WHEELS * random.normal(1, setup.robot.motor_noise, 2) * setup.stride
+        far = np.where((far >= 0) & (along >= 0) & (along <= length), far, np.inf)
+        if self.is_camera:
+            hit = far.argmin(axis=1)
+            spots = paint[hit] + along[np.arange(len(hit)), hit]
+            seen = arena.shades[np.searchsorted(arena.edges, spots)]
+            seen = np.concatenate([seen[:1], seen, seen[-1:]])
+            readings = np.abs(np.convolve(seen, [-0.5, 1, -0.5], "valid"))
+        else:
+            near = sensor.reach / 4
+            glow = (near / np.clip(far.min(axis=1), near, sensor.reach)) ** 2
+            readings = (glow.reshape(-1, sensor.rays).mean(axis=1) - 1 / 16) / (1 - 1 / 16)
+        noise = sensor.noise * self.setup.robot.noise_scale
+        return np.clip(readings + self.random.normal(0, noise, len(readings)), 0, 1)
+
+    def act(self, wheels: np.ndarray) -> None:
+        """It only refuses a step that ends in a wall, which is less work than sweeping it."""
+        (x0, y0, dx, dy, length, _), setup = self.sides, self.setup
+        noise = self.random.normal(1, setup.robot.motor_noise * setup.robot.noise_scale, 2)
+        left, right = np.clip(wheels, -1, 1) * noise * setup.stride
         turn = (right - left) / setup.axle
-        chord = (left + right) / 2 * np.sinc(turn / 2 / np.pi)
-        to = x + chord * np.cos(heading + turn / 2), y + chord * np.sin(heading + turn / 2)
-        along = np.clip((to[0] - x0) * dx + (to[1] - y0) * dy, 0, length)
-        if np.hypot(to[0] - x0 - along * dx, to[1] - y0 - along * dy).min() >= arena.radius:
-            x, y = to
-        heading += turn
+        chord, mean = (left + right) / 2 * np.sinc(turn / 2 / np.pi), self.heading + turn / 2
+        x, y = self.x + chord * np.cos(mean), self.y + chord * np.sin(mean)
+        along = np.clip((x - x0) * dx + (y - y0) * dy, 0, length)
+        if np.hypot(x - x0 - along * dx, y - y0 - along * dy).min() >= setup.arena.radius:
+            self.x, self.y = x, y
+        self.heading += turn
 
 
-def compiled(setup: Setup, count: int) -> None:
-    robots = Robots(setup, np.arange(count), STEPS)
-    actions = np.tile(np.float32(WHEELS), (count, 1))
+def drive(world: Plain | Robots, name: str) -> None:
+    wheels, weights = RULES[name]
+    for _ in range(STEPS):
+        world.act(wheels + world.sense()[..., :6] @ weights)
+
+
+def compare(name: str) -> str:
+    """Without noise, give both the same wheel speeds until the first collision."""
+    setup = load_experiment(find_built_in(name), {"robot.noise_scale": 0}).setup()
+    robots = Robots(setup, np.arange(CHECKED), STEPS, is_fragile=True)
+    plains, (wheels, weights) = [Plain(setup, body) for body in robots.bodies], RULES[name]
+    readings, places = [], []
     while robots.running.any():
-        robots.sense()
+        senses, bodies = robots.sense(), robots.bodies
+        actions = wheels + senses[:, :6] @ weights
+        for row in np.flatnonzero(robots.running):
+            plain = plains[row]
+            readings.append(np.abs(plain.sense() - senses[row]).max())
+            places.append(np.hypot(plain.x - bodies["x"][row], plain.y - bodies["y"][row]))
+            plain.act(actions[row])
         robots.act(actions)
+    # In single precision, a ray within a micrometre of a stripe's edge may fall on its other side.
+    unequal = int((np.array(readings) > 1e-4).sum())
+    assert max(places) < 1e-9 and unequal <= len(readings) / 1000, (max(places), unequal)
+    return f"{len(places):,} steps: places within {max(places):.1g} m, {unequal} read otherwise"
 
 
-def rate(steps: int, work, *arguments) -> float:
+def rate(name: str, count: int, make) -> float:
     times = []
-    for _ in range(3):
+    for _ in range(5):
         began = time.process_time()
-        work(*arguments)
+        drive(make(count), name)
         times.append(time.process_time() - began)
-    return steps / min(times)
+    return count * STEPS / min(times)
 
 
-def time_world() -> None:
-    setup = load_experiment(find_built_in("spiking-robot")).setup()
-    plain = rate(STEPS, step_by_step, setup, Robots(setup, np.arange(1), 1).bodies[0])
-    print(f"NumPy: {plain:,.0f} steps a second")
+def measure(name: str) -> None:
+    print(f"{name}, {compare(name)}")
+    setup = load_experiment(find_built_in(name)).setup()
+
+    def compiled(count: int) -> Robots:
+        return Robots(setup, np.arange(count), STEPS)
+
+    plain = rate(name, 1, lambda _: Plain(setup, compiled(1).bodies[0]))
+    print(f"  NumPy: {plain:,.0f} steps a second")
     for count in BATCHES:
-        fast = rate(STEPS * count, compiled, setup, count)
-        print(f"{count} robots: {fast:,.0f} steps a second ({fast / plain:.0f}x)")
-
-
-def evolve(first: str, last: str, *keys: str) -> None:
-    settings = dict(map(parse_setting, keys))
-    for seed in range(int(first), int(last) + 1):
-        with tempfile.TemporaryDirectory() as folder:
-            began, run = time.process_time(), Path(folder, "run")
-            result = evohw.run("spiking-robot", seed=seed, jobs=1, run_dir=run, settings=settings)
-            figures = ", ".join(f"{name} {value:.3g}" for name, value in result.metrics.items())
-            seconds = time.process_time() - began
-            print(f"{seed}: solved {result.solved}, {figures}, {seconds:.1f} CPU s", flush=True)
+        fast = rate(name, count, compiled)
+        print(f"  {count} robots: {fast:,.0f} steps a second ({fast / plain:.0f}x)")
 
 
 if __name__ == "__main__":
-    evolve(*sys.argv[1:]) if sys.argv[1:] else time_world()
+    for name in RULES:
+        measure(name)
