@@ -43,7 +43,7 @@ class ReachingScenario(RobotScenario):
 
     measures = ("fitness", "success", "arrivals")
     objectives = ObjectiveSettings(
-        maximise=["fitness", "success"], combine="priority", goals={"success": 1.0}
+        maximise=["fitness", "success"], combine="priority", goals={"fitness": 1.0, "success": 1.0}
     )
     defaults: Mapping[str, Mapping[str, Any]] = {
         "search": {
@@ -54,7 +54,7 @@ class ReachingScenario(RobotScenario):
             "crossover": "uniform",
             "crossover_rate": 0.5,
         },
-        "controller": {"kind": "pla", "moves": _MOVES},
+        "controller": {"kind": "pla", "moves": _MOVES, "or_density": 0.5},
     }
     is_fragile, checked_trials = True, 1
 
