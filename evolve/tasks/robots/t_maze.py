@@ -1,0 +1,125 @@
+"""The task ``t-maze``: find which arm has the goal, keep to it, and change when the goal moves."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any
+
+import numpy as np
+from msgspec import Meta, field
+from numpy.typing import NDArray
+
+from ....base.errors import InputError
+from ....sim.worlds.loop import Values
+from ....sim.worlds.placing import shares_of
+from ....sim.worlds.robots import Robots, Setup
+from ...settings import ObjectiveSettings, Positive, Section
+from ..control.scenario import Entrants, Owners, Seeds
+from ..control.task import ControlTask
+from .scenario import RobotExperiment, RobotScenario
+
+_GOAL_DRAWS, _NO_ARM = 0x7A2E, -1
+Rounds = Annotated[int, Meta(ge=2, le=100)]
+
+
+class TrialSettings(Section, frozen=True):
+    """A trial has ``rounds`` of so many ``seconds``. The goal stays put for ``least`` or more."""
+
+    seconds: Positive = 10.5
+    rounds: Rounds = 8
+    least: Rounds = 3
+
+
+class MazeExperiment(RobotExperiment, frozen=True, kw_only=True):
+    trial: TrialSettings = field(default_factory=TrialSettings)
+
+
+class Runners(Robots):
+    """Each round puts the robot back at its start, and leaves its controller as it is.
+
+    By (rounds, episodes), ``goals`` has the goal's arm, ``chosen`` the arm whose end the robot
+    reached first, and ``stays`` its steps on the goal.
+    """
+
+    def __init__(self, setup: Setup, seeds: Seeds, steps: int, asked: TrialSettings) -> None:
+        super().__init__(setup, seeds, steps)
+        self._arms, self._goal = setup.patches_named("end"), setup.patches_named("goal")[0]
+        self._length, when = steps // asked.rounds, shares_of(seeds, _GOAL_DRAWS, 1)[:, 0]
+        move = asked.least + (when * (asked.rounds - 2 * asked.least + 1)).astype(int)
+        self.goals = (np.arange(asked.rounds)[:, None] >= move) ^ seeds & 1
+        self.chosen, self.stays = np.full_like(self.goals, _NO_ARM), np.zeros(self.goals.shape)
+        self._lay_goal(0)
+
+    def act(self, actions: Values) -> None:
+        number = self.step // self._length
+        super().act(actions)
+        chosen = self.chosen[number]
+        for arm, end in enumerate(self._arms):
+            chosen[self.on_patch[:, end] & (chosen == _NO_ARM)] = arm
+        self.stays[number] += self.on_patch[:, self._goal] & self.moved
+        if self.step % self._length == 0 and self.step < self.steps:
+            self.restart(self.running)
+            self._lay_goal(number + 1)
+
+    def _lay_goal(self, number: int) -> None:
+        ends = self.patches[self.episode, self._arms[self.goals[number]]]
+        for axis in "xy":
+            self.patches[axis][:, self._goal] = ends[axis]
+
+
+class MazeScenario(RobotScenario):
+    """A success goes straight to the goal in every round, unless the goal is new to its arm."""
+
+    measures = ("fitness", "success", "right", "on_goal")
+    objectives = ObjectiveSettings(
+        maximise=["fitness", "success"], combine="priority", goals={"success": 0.95}
+    )
+    defaults: Mapping[str, Mapping[str, Any]] = {
+        "noise": {"trials": 1},
+        "search": {"kind": "ga", "tournament": 5, "crossover": "uniform"},
+        "controller": {"kind": "ctrnn", "hidden": 3, "substeps": 1, "weight": 5.0, "gain": 3.0},
+    }
+
+    def __init__(self, setup: Setup, asked: TrialSettings) -> None:
+        length = setup.steps_in(asked.seconds, "trial.seconds")
+        life = length * asked.rounds * setup.robot.step
+        super().__init__(setup, setup.steps_in(life, "trial.rounds times trial.seconds"))
+        if asked.rounds < 2 * asked.least:
+            raise InputError(
+                f"trial.rounds is too few for the goal to move; make it {2 * asked.least} or more"
+            )
+        if (len(setup.patches_named("end")), len(setup.patches_named("goal"))) != (2, 1):
+            raise InputError("arena.patches must have two named 'end', and one named 'goal'")
+        if setup.members > 1:
+            raise InputError("robot.count puts several robots in the maze; make it 1")
+        self._asked = asked
+
+    def world(self, seeds: Seeds, stage: int) -> Runners:
+        return Runners(self.setup, seeds, self.steps, self._asked)
+
+    def score(
+        self, entrants: Entrants, owners: Owners, seeds: Seeds, stage: int
+    ) -> NDArray[np.float64]:
+        twins = np.column_stack([seeds, seeds ^ 1]).ravel()
+        lives = super().score(entrants, owners.repeat(2), twins, stage).reshape(len(seeds), 2, -1)
+        scores = lives.mean(axis=1)
+        scores[:, :2] = lives[:, :, :2].prod(axis=1)
+        return np.asarray(scores)
+
+    def reward(self, robots: Robots, stage: int) -> list[NDArray[np.float64]]:
+        assert isinstance(robots, Runners)
+        goals = robots.goals
+        is_known = np.diff(goals, axis=0, prepend=_NO_ARM) == 0
+        is_right = (robots.chosen == goals) & (robots.stays > 0)
+        right = is_right.mean(axis=0, where=is_known)
+        worth = robots.stays * len(goals) / self.steps * (1 + is_right) / 2
+        first, second = (worth.mean(axis=0, where=goals == arm) for arm in (0, 1))
+        on_goal = robots.stays.sum(axis=0) / self.steps
+        fitness = np.sqrt((first + 0.01) * (second + 0.01))
+        return [fitness, 1.0 * (right == 1), right, on_goal]
+
+
+class MazeTask(ControlTask):
+    Settings = MazeExperiment
+    experiment: MazeExperiment
+
+    def pose(self) -> MazeScenario:
+        return MazeScenario(self.experiment.setup(), self.experiment.trial)
