@@ -21,7 +21,7 @@ from ...sim.worlds.loop import Drivers, Flags, Ports, Values
 from ..exhibits import Exhibit
 from ..genomes.encoding import Genomes
 from ..genomes.vectors import Bits
-from ..settings import Fraction, Section
+from ..settings import Section, Share
 from .controller import Faults
 from .logic import LogicController, Pooling
 
@@ -38,7 +38,7 @@ class DsmSettings(Section, frozen=True):
     period: Seconds = 0.2
     pulse: Seconds | None = None
     clock: tuple[Hertz, Hertz] = (2.0, 5000.0)
-    faults: Fraction = 0.0
+    faults: Share = 0.0
     campaign: Annotated[int, Meta(ge=0)] = 0
 
 

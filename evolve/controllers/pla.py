@@ -32,7 +32,7 @@ class PlaSettings(Section, frozen=True):
     levels: Annotated[tuple[Fraction, ...], Meta(min_length=1, max_length=MOST_PORTS)] = (0.5,)
     moves: Annotated[tuple[tuple[Speed, ...], ...], Meta(max_length=_MOST_MOVES)] = ()
     and_density: Fraction | None = None
-    or_density: Fraction = 0.5
+    or_density: Fraction | None = None
 
 
 class PlaController(LogicController):
@@ -60,6 +60,10 @@ class PlaController(LogicController):
         inputs, terms, outputs = len(self.input_names), settings.terms, len(self.output_names)
         if settings.and_density is None:
             settings = replace(settings, and_density=min(_USUAL_DENSITY, _MOST_LITERALS / inputs))
+        if settings.or_density is None:
+            # If an output had more of the terms that are 1, it would nearly always be 1 itself.
+            true_terms = terms * (1 - (settings.and_density or 0)) ** inputs
+            settings = replace(settings, or_density=round(1 / max(2, 1.5 * true_terms), 4))
         super().__init__(ports, settings)
         self.fabric = Pla(inputs=inputs, terms=terms, outputs=outputs)
         densities = np.array([settings.and_density, settings.or_density])

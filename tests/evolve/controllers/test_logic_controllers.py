@@ -57,7 +57,7 @@ def test_a_plas_outputs_number_a_move_or_a_choice(moves):
 
 
 def test_first_genomes_have_the_density_of_each_plane():
-    genomes = pla(8, 8, True).encoding.sample(100, np.random.default_rng(0))
+    genomes = pla(8, 8, True, or_density=0.5).encoding.sample(100, np.random.default_rng(0))
     assert genomes.shape[1] == 950
     assert [genomes[:, :800].mean(), genomes[:, 800:].mean()] == pytest.approx([0.3, 0.5], abs=0.02)
 
