@@ -57,6 +57,10 @@ class Scenario(ABC):
         Threads call this at the same time. Without noise, each genome has one trial, of seed 0.
         """
 
+    def describe_ports(self) -> list[str]:
+        """Return what whoever wires a controller up must know, for the top of its C."""
+        return []
+
     def describe_body(self, genes: Floats) -> dict[str, Any]:
         """Return a body's genes by name, as the result and exports give them."""
         return {f"body{place}": gene for place, gene in enumerate(genes.tolist())}

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from ....base.errors import InputError
 from ....hdl.fabrics import Fabric
 from ....host.board import BoardBackend
+from ....sim.networks.c_export import C_FILES
 from ...backends import BACKENDS, MODEL, BackendPool
 from ...course import Clock, Course
 from ...generations.course import GenerationsCourse
@@ -80,7 +81,14 @@ class ControlTask(PlannedTask):
         self.controller.check_format(path)
 
     def render(self, genome: AnyGenome, paths: list[Path]) -> list[str | bytes]:
-        return [self.controller.render(self.genes(genome)[0], path) for path in paths]
+        notes = "".join(f"// {line}\n" for line in self.scenario.describe_ports())
+        files = [self.controller.render(self.genes(genome)[0], path) for path in paths]
+        return [
+            notes + content
+            if isinstance(content, str) and path.suffix.lower() in C_FILES
+            else content
+            for path, content in zip(paths, files, strict=True)
+        ]
 
     def replay(self, genome: AnyGenome, outcome: Outcome, backend: BackendPool) -> Replay:
         """The backend is compared with the model, and the model's figures with the run's."""

@@ -15,7 +15,7 @@ from .animation import draw_animation
 from .film import Film
 from .picture import draw_path
 
-_PATHS_SHOWN = 2
+_PATHS_SHOWN, _CROWDS_TRIED = 2, 64
 
 
 class RobotExperiment(ControlExperiment, frozen=True, kw_only=True):
@@ -33,10 +33,21 @@ class RobotScenario(Scenario):
 
     def __init__(self, setup: Setup, steps: int) -> None:
         self.setup, self.steps, self.ports = setup, steps, setup.ports
+        if setup.members > 1:
+            # An arena that is too crowded is refused now, and not in mid-run.
+            Robots(setup, np.arange(_CROWDS_TRIED), steps)
 
     @abstractmethod
     def reward(self, robots: Robots, stage: int) -> list[NDArray[np.float64]]:
         """Return each of the ``measures``, for each episode or else for each robot, at the end."""
+
+    def describe_ports(self) -> list[str]:
+        robot = self.setup.robot
+        least = 0 if robot.forward_only else -robot.top_speed
+        return [
+            f"It evolved with a step of {robot.step:g} s, on a robot {robot.diameter:g} m across.",
+            f"A wheel goes at {least:g} m/s with its motor at -1, and at {robot.top_speed:g} at 1.",
+        ]
 
     def world(self, seeds: Seeds, stage: int) -> Robots:
         ends = {"is_fragile": self.is_fragile, "ends_on_contact": self.ends_on_contact}

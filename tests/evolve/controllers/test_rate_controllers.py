@@ -215,7 +215,7 @@ def test_each_kind_learns_to_roam_by_sight(cli, kind):
     means = evohw.load("a").history["mean"]
     assert answer.json["metrics"]["success"] > 0.8
     assert means[-1] > 3 * means[0]
-    assert "void a_step(" in Path("a.c").read_text()
+    assert all(part in Path("a.c").read_text() for part in ("void a_step(", "a step of 0.1 s"))
 
 
 def test_exhibits_show_the_live_neurons_and_the_weights_that_move():
