@@ -16,7 +16,7 @@ from .roaming import RoamingScenario, TrialSettings
 from .scenario import RobotExperiment, RobotScenario
 
 _DEFAULTS: Mapping[str, Mapping[str, Any]] = {
-    "noise": {"trials": 6},
+    "noise": {"trials": 10},
     "search": {"kind": "ga", "population": 80},
     "controller": {"kind": "rate"},
 }
@@ -120,19 +120,22 @@ class Roaming(RoamingScenario):
 _REWARDS: dict[str, type[_Rewarded]] = {"avoid": Avoiding, "reach": Reaching, "seek": Seeking}
 
 
+def rewarded(setup: Setup, asked: RewardSettings) -> RobotScenario:
+    if asked.goal and asked.reward not in ("reach", "seek"):
+        raise InputError("trial.goal is for the rewards 'reach' and 'seek'; drop it")
+    if asked.reward != "roam":
+        return _REWARDS[asked.reward](setup, asked)
+    if not asked.fragile:
+        raise InputError("trial.fragile is always true for the reward 'roam'; drop it")
+    return Roaming(setup, asked)
+
+
 class GeneralTask(ControlTask):
     Settings = GeneralExperiment
     experiment: GeneralExperiment
 
     def pose(self) -> RobotScenario:
-        setup, asked = self.experiment.setup(), self.experiment.trial
-        if asked.goal and asked.reward not in ("reach", "seek"):
-            raise InputError("trial.goal is for the rewards 'reach' and 'seek'; drop it")
-        if asked.reward != "roam":
-            return _REWARDS[asked.reward](setup, asked)
-        if not asked.fragile:
-            raise InputError("trial.fragile is always true for the reward 'roam'; drop it")
-        return Roaming(setup, asked)
+        return rewarded(self.experiment.setup(), self.experiment.trial)
 
 
 def _distance(robots: Robots, marks: Rows) -> Floats:

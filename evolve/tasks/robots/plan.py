@@ -90,12 +90,13 @@ class Plan:
             corner = f'x="{-width / 2:.1f}" y="{-height / 2:.1f}"'
             shape = f'rect {corner} width="{width:.1f}" height="{height:.1f}"'
         edge = f'stroke="{_CHARGER}" stroke-width="2"' if mark["charges"] else f'stroke="{_EDGE}"'
-        is_alone = (self._setup.marks.usual["name"] == mark["name"]).sum() == 1
-        name = "".join(filter(str.isprintable, self._setup.names[mark["name"]]))
-        label = f'<text y="4" text-anchor="middle" fill="#333">{escape(name)}</text>' * int(
-            is_alone
-        )
-        return f'<{shape} fill="{_grey(mark["shade"])}" fill-opacity="0.3" {edge}/>{label}'
+        drawn = f'<{shape} fill="{_grey(mark["shade"])}" fill-opacity="0.3" {edge}/>'
+        if (self._setup.marks.usual["name"] == mark["name"]).sum() > 1:
+            return drawn
+        # A lamp often stands in the middle.
+        below = 0.35 * (height or 2 * mark["radius"] * self.scale)
+        name = escape("".join(filter(str.isprintable, self._setup.names[mark["name"]])))
+        return f'{drawn}<text y="{below:.0f}" text-anchor="middle" fill="#333">{name}</text>'
 
     def document(self, parts: list[str], caption: str) -> str:
         width, height = max(self._width, _LEAST_WIDTH), self._height + _FOOT

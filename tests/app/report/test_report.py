@@ -165,3 +165,16 @@ def test_the_history_has_the_best_the_mean_the_diversities_and_the_neutrality(cl
     assert history["pair_diversity"][0] == pytest.approx(20 * 4950, rel=0.01)
     assert history["entropy"][0] == pytest.approx(40 * np.log(2), rel=0.02)
     assert np.nanmean(history["neutrality"]) == pytest.approx(0.75, abs=0.08)
+
+
+def test_a_robots_animation_plays_without_scripts(cli, browser):
+    cli("run robot --seed 1 --evals 80 --jobs 1 --set trial.seconds=4 --run-dir run")
+    page = browser.new_context(java_script_enabled=False).new_page()
+    page.goto(evohw.load("run").report().absolute().as_uri())
+    image = page.locator("figure", has_text="in motion").locator("img")
+    image.scroll_into_view_if_needed()
+    # Below the bar that shows the time, only the robot moves.
+    box = image.bounding_box()
+    arena = box | {"y": box["y"] + 10, "height": box["height"] - 10}
+    first = page.screenshot(clip=arena)
+    assert any(page.screenshot(clip=arena) != first for _ in range(50))
