@@ -1,19 +1,15 @@
 """NEAT against analog genetic encoding, on two poles with no velocities.
 
 Run: python benchmarks/neat_age.py [SEEDS]
-A run that fails counts with all its evaluations. Each solution then meets the published tests.
+A run that fails counts with all its evaluations.
 """
 
 import sys
 
 import numpy as np
-from experiments import Judged, interval, run_seeds
+from experiments import interval, run_seeds
 from scipy import stats
 
-from evohw.evolve.tasks.control.double_pole import USUAL_START
-from evohw.evolve.tasks.control.problem import Field
-
-_LONG_TEST, _FEWEST_STARTS = 100_000, 200
 # Each has 40,000 evaluations. AGE has no species, so it starts afresh when it is stuck.
 _ENTRANTS = {
     "neat": {"search.population": 150, "budget.generations": 266},
@@ -21,16 +17,7 @@ _ENTRANTS = {
 }
 
 
-def passes_published_tests(run: Judged) -> bool:
-    task, outcome, one = run.result.task, run.result.outcome, np.zeros(1, np.intp)
-    if not outcome.solved or outcome.metrics["balanced_of_625"] < _FEWEST_STARTS:
-        return False
-    field = Field(task.controller, task.genes(run.result.genome), None)
-    world = task.scenario.balance(field, one, one, USUAL_START[None], _LONG_TEST)
-    return bool(world.steps[0] == _LONG_TEST)
-
-
-def main(seeds: str = "20") -> None:
+def main(seeds: str = "10") -> None:
     spent = []
     for kind, keys in _ENTRANTS.items():
         rows = []
@@ -39,12 +26,11 @@ def main(seeds: str = "20") -> None:
         ):
             outcome = run.result.outcome
             starts, neurons = outcome.metrics["balanced_of_625"], outcome.metrics["neurons"]
-            passes = passes_published_tests(run)
-            rows.append([outcome.solved, passes, outcome.evaluations, run.seconds, starts, neurons])
-        solved, passes, evaluations, seconds, starts, neurons = np.transpose(rows)
+            rows.append([outcome.solved, outcome.evaluations, run.seconds, starts, neurons])
+            print(kind, run.seed, *rows[-1], flush=True)
+        solved, evaluations, seconds, starts, neurons = np.transpose(rows)
         share = stats.binomtest(int(solved.sum()), len(rows)).proportion_ci()
         print(f"{kind}: {solved.sum():g} of {seeds} solved ({share.low:.0%} to {share.high:.0%})")
-        print(f"  {passes.sum():g} also pass the published tests")
         print(
             f"  thousands of evaluations {interval(evaluations / 1000)}, CPU s {interval(seconds)}"
         )

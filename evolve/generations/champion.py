@@ -54,6 +54,9 @@ class Champion(NamedTuple):
         if is_tested and plan.passes(scores) and plan.experiment.noise.combine != "worst":
             # Of the many that are tried, some would pass one set by luck.
             scores = _retried(plan, trials, genome, stage)
+        if is_tested and plan.passes(scores):
+            scores = plan.problem.examined(genome, scores)
+            merits = merits if plan.passes(scores) else plan.ranking.best(scores)[1]
         return Champion(genome, scores, np.array(merits))
 
 

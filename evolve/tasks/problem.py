@@ -66,6 +66,10 @@ class Problem(ABC):
     def stored(self, genome: Genomes) -> "AnyGenome":
         """Return a genome as a run keeps it."""
 
+    def examined(self, genome: Genomes, scores: NDArray[np.float64]) -> NDArray[np.float64]:
+        """Return the scores of one that has passed its noisy trials, after any longer test."""
+        return scores
+
     def is_unbeatable(self, scores: NDArray[np.float64]) -> bool:
         return False
 

@@ -17,12 +17,12 @@ from .scenario import Entrants, Owners, Scenario, Seeds
 from .settings import ControlExperiment
 from .task import ControlTask
 
-STEPS = 1000
+STEPS, _LONG_TEST, _FEWEST_STARTS = 1000, 100_000, 200
 USUAL_START = np.array([0, 0, math.radians(4.5), 0, 0, 0])
 _SHARES = (-0.9, -0.5, 0.0, 0.5, 0.9)
 OTHER_STARTS = np.array([(*shares, 0, 0) for shares in itertools.product(_SHARES, repeat=4)])
 OTHER_STARTS[:, :4] *= 2.16, 1.35, math.radians(3.6), math.radians(8.6)
-# The published mark is 200 of the 625 starts. Trials only sample those, so this has a margin.
+# Trials only sample the 625 starts, so this has a margin over the fewest that will do.
 _PASS_MARK = 0.36
 
 
@@ -69,10 +69,14 @@ class PoleScenario(Scenario):
         play(world := Poles(starts, steps, self.ports), entrants.drivers(owners, seeds))
         return world
 
+    def endures(self, entrant: Entrants) -> bool:
+        """These are the published tests. Many that pass their trials drift off in the long one."""
+        if self._count_balanced(entrant, OTHER_STARTS, STEPS) < _FEWEST_STARTS:
+            return False
+        return bool(self._count_balanced(entrant, USUAL_START[None], _LONG_TEST))
+
     def judge(self, entrant: Entrants, seed: int) -> dict[str, Any]:
-        seeds = np.arange(len(OTHER_STARTS))
-        world = self.balance(entrant, np.zeros_like(seeds), seeds, OTHER_STARTS)
-        return {"balanced_of_625": int((world.steps == STEPS).sum())}
+        return {"balanced_of_625": self._count_balanced(entrant, OTHER_STARTS, STEPS)}
 
     def exhibits(self, entrant: Entrants, seed: int, stage: int) -> list[Exhibit]:
         world, states = Poles(USUAL_START[None], STEPS, self.ports), [USUAL_START]
@@ -89,6 +93,11 @@ class PoleScenario(Scenario):
             Plot("The poles, from the usual start", poles, "seconds", "degrees"),
             Plot("The cart", [Series.of("cart", times, cart.round(4))], "seconds", "metres"),
         ]
+
+    def _count_balanced(self, entrant: Entrants, starts: States, steps: int) -> int:
+        seeds = np.arange(len(starts))
+        world = self.balance(entrant, np.zeros_like(seeds), seeds, starts, steps)
+        return int((world.steps == steps).sum())
 
 
 class PoleTask(ControlTask):

@@ -134,6 +134,11 @@ class ControlProblem(Problem):
         """An episode does not depend on its batch, and each batch costs Python's time a step."""
         return super().score_in_blocks(rows, seeds, stage, self._trials_at_once)
 
+    def examined(self, genome: Genomes, scores: Scores) -> Scores:
+        if self.scenario.endures(Field(self.controller, genome, None)):
+            return scores
+        return np.where(np.equal(self.measures, "success"), 0.0, scores)
+
     def stored(self, genome: Genomes) -> AnyGenome:
         return self.controller.stored(genome)
 

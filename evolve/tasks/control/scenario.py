@@ -65,6 +65,10 @@ class Scenario(ABC):
         """Return a body's genes by name, as the result and exports give them."""
         return {f"body{place}": gene for place, gene in enumerate(genes.tolist())}
 
+    def endures(self, entrant: Entrants) -> bool:
+        """Put a champion to a test too long for every trial. If it fails, its ``success`` is 0."""
+        return True
+
     def judge(self, entrant: Entrants, seed: int) -> dict[str, Any]:
         """Return further metrics of the run's result, which no search ever sees."""
         return {}
