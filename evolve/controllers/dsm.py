@@ -47,7 +47,7 @@ class DsmController(LogicController):
 
     Settings: ClassVar = DsmSettings
     fabric: Dsm
-    sizes = ("ram_bits", "flip_flops")
+    sizes = ("ram_bits", "latches")
     usual_search = "ga"
 
     def __init__(self, ports: Ports, settings: DsmSettings) -> None:

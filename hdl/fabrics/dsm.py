@@ -146,10 +146,12 @@ class Dsm:
         return DsmGateware(self)
 
     def unpack(self, configs: Bytes) -> Machines:
-        slots = configs[:, : self.ram_bytes, None] >> np.arange(0, 8, self.slot_bits, dtype=np.uint8)
+        slots = configs[:, : self.ram_bytes, None] >> np.arange(
+            0, 8, self.slot_bits, dtype=np.uint8
+        )
         ram = slots.reshape(len(configs), self.depth) & (1 << self.bits) - 1
         divider, clocked = configs[:, self.ram_bytes :].copy().view("<u2").T.astype(np.int64)
-        return Machines(ram, divider % (1 << DIVIDER_BITS), clocked % self.depth)
+        return Machines(ram.astype(np.uint8), divider % (1 << DIVIDER_BITS), clocked % self.depth)
 
     def pack(self, machines: Machines) -> Bytes:
         places = np.arange(0, 8, self.slot_bits, dtype=np.uint8)

@@ -9,9 +9,10 @@ from numpy.typing import NDArray
 
 from ...base.kernel import Record, inlined, kernel, signed, subroutine
 from ...hdl.fabrics.dsm import DIVIDER_BITS, FIELD_BITS, TICK_BITS, Dsm
-from ..backend import Backend, Bytes
+from ..backend import Bytes
 from ..episodes import Episodes
 from ..swapping import blank_responses, check_mask
+from .episodic import EpisodicModel
 
 Numbers = NDArray[np.int64]
 Fields = NDArray[np.uint16]
@@ -116,16 +117,11 @@ def _play(
         states[episode, 0], states[episode, 1] = state, place
 
 
-class DsmModel(Backend):
+class DsmModel(EpisodicModel):
     fabric: Dsm
 
-    def open_episodes(self, configs: Bytes, owners: Numbers) -> Episodes:
-        return _DsmEpisodes(self, *self._checked_episodes(configs, owners))
-
-    def _respond(self, configs: Bytes, stimuli: Bytes, responses: Bytes) -> None:
-        everyone = np.ones(len(configs), np.bool_)
-        episodes = _DsmEpisodes(self, configs, np.arange(len(configs)))
-        responses[:] = episodes.step(np.tile(stimuli, (len(configs), 1, 1)), everyone)
+    def _episodes(self, configs: Bytes, owners: Numbers) -> Episodes:
+        return _DsmEpisodes(self, configs, owners)
 
 
 class _DsmEpisodes(Episodes):

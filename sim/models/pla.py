@@ -6,9 +6,10 @@ from numpy.typing import NDArray
 from ...base.blocks import Words
 from ...base.kernel import kernel, unsigned
 from ...hdl.fabrics.pla import Pla
-from ..backend import Backend, Bytes
+from ..backend import Bytes
 from ..episodes import Episodes
 from ..swapping import blank_responses, check_mask
+from .episodic import EpisodicModel
 
 Indices = NDArray[np.int64]
 
@@ -34,16 +35,11 @@ def _words(rows: Bytes) -> Words:
     return padded.view(np.uint64).reshape(rows.shape[:-1])
 
 
-class PlaModel(Backend):
+class PlaModel(EpisodicModel):
     fabric: Pla
 
-    def open_episodes(self, configs: Bytes, owners: Indices) -> Episodes:
-        return _PlaEpisodes(self, *self._checked_episodes(configs, owners))
-
-    def _respond(self, configs: Bytes, stimuli: Bytes, responses: Bytes) -> None:
-        everyone = np.ones(len(configs), np.bool_)
-        episodes = _PlaEpisodes(self, configs, np.arange(len(configs)))
-        responses[:] = episodes.step(np.tile(stimuli, (len(configs), 1, 1)), everyone)
+    def _episodes(self, configs: Bytes, owners: Indices) -> Episodes:
+        return _PlaEpisodes(self, configs, owners)
 
 
 class _PlaEpisodes(Episodes):
