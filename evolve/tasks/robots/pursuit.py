@@ -42,8 +42,8 @@ class Pursuit(Game):
 
     names = "predator", "prey"
     defaults: Mapping[str, Mapping[str, Any]] = {
-        "search": {"kind": "ga", "crossover": "one-point", "rate": 0.02},
-        "controller": {"kind": "rate", "bits": 5},
+        "search": {"kind": "ga", "selection": "truncation", "rate": 0.01},
+        "controller": {"kind": "rate", "bits": 5, "weight": 1.0},
     }
 
     def __init__(self, experiment: PursuitExperiment) -> None:
