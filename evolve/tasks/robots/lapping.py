@@ -63,7 +63,7 @@ class LappingScenario(RobotScenario):
         maximise=["fitness", "success"], combine="priority", goals={"success": 0.95}
     )
     defaults: Mapping[str, Mapping[str, Any]] = {
-        "noise": {"trials": 3},
+        "noise": {"trials": 5},
         "search": {"kind": "ga", "tournament": 5, "crossover": "uniform"},
         "controller": {"kind": "rate", "activation": "logistic", "weight": 16.0},
     }
@@ -91,7 +91,7 @@ class LappingScenario(RobotScenario):
         is_success = is_safe & (laps >= self._asked.laps) & (speed > 0)
         smoothness = robots.earned / self.steps
         # By smoothness alone it pays best to shudder on the spot, as these wheels reverse at once.
-        fitness = smoothness * np.minimum(laps / self._asked.laps, 1) * (speed > 0)
+        fitness = smoothness * np.minimum(laps / self._asked.laps, 1) * (1 + is_success) / 2
         return [fitness, 1.0 * is_success, smoothness, laps, 1.0 * is_safe, speed]
 
 

@@ -66,7 +66,9 @@ class SwitchScenario(RobotScenario):
         super().__init__(setup, setup.steps_in(asked.seconds, "trial.seconds"))
         self._last, self._stay = setup.steps_in(asked.last, "trial.last"), asked.stay
         if self._last > self.steps:
-            raise InputError(f"trial.last is longer than a trial; make it at most {asked.seconds:g}")
+            raise InputError(
+                f"trial.last is longer than a trial; make it at most {asked.seconds:g}"
+            )
         setup.lamps_named()
         for name in ("switch", "rest"):
             setup.patches_named(name)

@@ -17,6 +17,8 @@ from ..control.task import ControlTask
 from .scenario import RobotExperiment, RobotScenario
 
 _GOAL_DRAWS, _NO_ARM = 0x7A2E, -1
+# Keeps an arm in which the goal is never found from hiding progress in the other.
+_FLOOR = 0.01
 Rounds = Annotated[int, Meta(ge=2, le=100)]
 
 
@@ -74,8 +76,8 @@ class MazeScenario(RobotScenario):
     )
     defaults: Mapping[str, Mapping[str, Any]] = {
         "noise": {"trials": 1},
-        "search": {"kind": "ga", "tournament": 5, "crossover": "uniform"},
-        "controller": {"kind": "ctrnn", "hidden": 3, "substeps": 1, "weight": 5.0, "gain": 3.0},
+        "search": {"kind": "cma-es", "step": 0.15},
+        "controller": {"kind": "ctrnn", "hidden": 2, "substeps": 1, "weight": 5.0, "gain": 3.0},
     }
 
     def __init__(self, setup: Setup, asked: TrialSettings) -> None:
@@ -98,11 +100,10 @@ class MazeScenario(RobotScenario):
     def score(
         self, entrants: Entrants, owners: Owners, seeds: Seeds, stage: int
     ) -> NDArray[np.float64]:
+        """Fitness also counts a twin life with the arms swapped, or a fixed timetable would pay."""
         twins = np.column_stack([seeds, seeds ^ 1]).ravel()
         lives = super().score(entrants, owners.repeat(2), twins, stage).reshape(len(seeds), 2, -1)
-        scores = lives.mean(axis=1)
-        scores[:, :2] = lives[:, :, :2].prod(axis=1)
-        return np.asarray(scores)
+        return np.column_stack([np.sqrt(lives[:, :, 0].prod(axis=1)), lives[:, 0, 1:]])
 
     def reward(self, robots: Robots, stage: int) -> list[NDArray[np.float64]]:
         assert isinstance(robots, Runners)
@@ -113,8 +114,9 @@ class MazeScenario(RobotScenario):
         worth = robots.stays * len(goals) / self.steps * (1 + is_right) / 2
         first, second = (worth.mean(axis=0, where=goals == arm) for arm in (0, 1))
         on_goal = robots.stays.sum(axis=0) / self.steps
-        fitness = np.sqrt((first + 0.01) * (second + 0.01))
-        return [fitness, 1.0 * (right == 1), right, on_goal]
+        is_success = right == 1
+        fitness = np.sqrt((first + _FLOOR) * (second + _FLOOR)) * (1 + is_success) / 2
+        return [fitness, 1.0 * is_success, right, on_goal]
 
 
 class MazeTask(ControlTask):
