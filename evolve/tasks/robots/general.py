@@ -85,7 +85,7 @@ class Reaching(_Rewarded):
         success = robots.on_patch[:, self._goals].any(axis=1) * self.is_spared(robots)
         spent = robots.bodies["steps"] / self.steps
         fitness = np.where(success, 2 - spent, 1 - distance / self.diagonal) / 2
-        return [fitness, success, robots.is_safe().astype(float), distance]
+        return [fitness * _forwardness(robots), success, robots.is_safe().astype(float), distance]
 
 
 class Seeking(_Rewarded):
@@ -110,7 +110,7 @@ class Seeking(_Rewarded):
         distance = _distance(robots, robots.lamps[:, self._goals])
         success = (distance <= self._near) * self.is_spared(robots)
         fitness = (robots.earned / self.steps + success) / 2
-        return [fitness, success, robots.is_safe().astype(float), distance]
+        return [fitness * _forwardness(robots), success, robots.is_safe().astype(float), distance]
 
 
 class Roaming(RoamingScenario):
@@ -136,6 +136,11 @@ class GeneralTask(ControlTask):
 
     def pose(self) -> RobotScenario:
         return rewarded(self.experiment.setup(), self.experiment.trial)
+
+
+def _forwardness(robots: Robots) -> Floats:
+    """Most robots are blind behind, and a population that once reverses seldom turns round."""
+    return np.where(robots.bodies["advance"] < 0, 0.5, 1.0)
 
 
 def _distance(robots: Robots, marks: Rows) -> Floats:

@@ -41,6 +41,7 @@ def test_avoiding_rewards_straight_travel_without_a_collision():
 def test_reaching_ends_on_the_patch():
     # The patch begins at x = 0.73, after 20 steps of the 100.
     assert measures([1, 1], [0.5, 0.2], 10, "reach") == pytest.approx([0.9, 1, 1, 0.06])
+    assert measures([-1, -1], [0.9, 0.2], 1, "reach")[:2] == pytest.approx([0.85 / 2, 1])
     fitness = (1 - 0.3 / np.hypot(1, 0.7)) / 2
     assert measures([0, 0], [0.5, 0.2], 10, "reach") == pytest.approx([fitness, 0, 1, 0.3])
 

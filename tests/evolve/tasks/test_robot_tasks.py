@@ -1,5 +1,6 @@
 import json
 import re
+import zlib
 from xml.etree import ElementTree
 
 import numpy as np
@@ -45,6 +46,15 @@ def test_a_rule_written_by_hand_succeeds_with_a_range_sensor():
     assert found["success"].mean() >= 0.9
     assert found["fitness"].mean() > 0.6
     assert not measures(posed, lambda _: [1, 1])["safe"].any()
+
+
+def test_the_world_is_that_of_stored_runs_bit_for_bit():
+    robots, digest = scenario(trial__seconds=20).world(np.arange(50), 0), 0
+    while robots.running.any():
+        senses = robots.sense()
+        robots.act(np.float32([0.5, 0.8]) - senses[:, :2])
+        digest = zlib.crc32(senses.tobytes() + robots.bodies["x"].tobytes(), digest)
+    assert digest == 2649240519
 
 
 def test_the_picture_is_to_scale_and_marks_the_collision():
