@@ -203,7 +203,7 @@ class GenerationsCourse(Course):
         plan = self._plan
         if self._booked == self._search.generation:
             return
-        trials = (self._evaluations - self._auditioned_at) * plan.trials
+        trials = (self._evaluations - self._auditioned_at) * plan.trials / self._trials.sharers
         if plan.is_noisy and (
             trials >= _SETS_BETWEEN_AUDITIONS * plan.fresh or not self._auditioned_at
         ):

@@ -20,6 +20,9 @@ _BLOCKS, _LARGEST_BLOCK = 4, 256
 
 
 class Trials:
+    # The genomes that take part in one trial of a search.
+    sharers = 1
+
     def __init__(self, plan: Plan, backend: BackendPool, folder: RunFolder | None) -> None:
         self._plan, self._folder = plan, folder
         kind = ClusterScorer if backend.cluster else LocalScorer
