@@ -19,7 +19,7 @@ from evohw.evolve.backends import MODEL, BackendPool
 from evohw.evolve.coevolution.contest import SIDES, every_pair
 from evohw.evolve.coevolution.tournament import Tournament, fit_rise
 
-_COMMON_BOUTS, _SETTLING = 50, 20
+_COMMON_BOUTS, _SETTLING, _TEAM_GENERATIONS = 50, 20, 20
 
 
 class Hunt(NamedTuple):
@@ -83,7 +83,8 @@ def teams(seeds: range) -> None:
     kinds = itertools.product((0, 1), ("clonal", "mixed"), ("team", "individual"))
     for large_pay, members, selection in kinds:
         keys = {"trial.large_pay": large_pay, "team.members": members, "team.selection": selection}
-        runs = list(run_seeds("foraging", seeds, keys, first=False))
+        budget = {"budget.generations": _TEAM_GENERATIONS}
+        runs = list(run_seeds("foraging", seeds, keys | budget, first=False))
         pay = interval([run.result.metrics["population_pay"] for run in runs])
         best = interval([run.fresh["pay"] for run in runs])
         solved, spent = sum(r.result.solved for r in runs), max(r.seconds for r in runs)

@@ -45,6 +45,7 @@ class TeamTrials(Trials):
         super().__init__(plan, backend, folder)
         assert isinstance(plan.problem, ControlProblem)
         self._problem, self._settings, self._backend = plan.problem, settings, backend
+        self.sharers = self._scenario.members if settings.members == "mixed" else 1
 
     def run(
         self, genomes: Genomes, stage: int, purpose: int, generation: int, *, sets: int = 0

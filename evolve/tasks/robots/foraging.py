@@ -64,8 +64,8 @@ class ForagingScenario(RobotScenario, TeamScenario):
             raise InputError("trial.large_pay and trial.small_pay are both 0; raise one")
         population = _TEAMS * (self.members if team.members == "mixed" else 1)
         self.defaults = {
-            "noise": {"trials": 3},
-            "search": {"kind": "ga", "population": population},
+            "noise": {"trials": 2},
+            "search": {"kind": "ga", "population": population, "rate": 0.1},
             "controller": {"kind": "rate", "recurrent": False},
         }
 
