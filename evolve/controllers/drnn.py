@@ -120,7 +120,7 @@ class VetoController(Controller):
         inner = sources >= shape.inputs
         joined = np.zeros((len(genomes), shape.nodes, shape.nodes), np.bool_)
         joined[owners[inner], sources[inner] - shape.inputs, targets[inner]] = True
-        nodes = live_synapses(joined, shape.outputs).any(axis=2)
+        nodes = np.asarray(live_synapses(joined, shape.outputs).any(axis=2))
         nodes[:, : shape.outputs] = True
 
         weights = (levels + 1) * _STRONGEST / LEVELS if keys.strength == "evolve" else keys.strength

@@ -11,6 +11,8 @@ from PIL import Image, ImageColor
 
 from ...hdl.netlist.writers.svg import printable, text_width
 from ..exhibits import Drawing, Exhibit
+from ..genomes.encoding import Floats
+from .anatomy import Flags
 
 BLUE, RED, INK, GREY = "#0072b2", "#d55e00", "#1c2430", "#76818f"
 FONT, _LINE, MARGIN = 12, 13, 10
@@ -18,7 +20,6 @@ FONT, _LINE, MARGIN = 12, 13, 10
 _MOST_LINKS, _MOST_IN_A_COLUMN = 160, 32
 _PITCH, _SPAN, _WIDEST, _STRIPS = 24, 280, 800, 3
 _VETO_WIDTH = 0.4
-Floats, Flags = NDArray[np.float64], NDArray[np.bool_]
 
 
 def draw_network(
@@ -109,9 +110,9 @@ def _diagram(
     ]
     widest = 4 if np.count_nonzero(shares) < _MOST_LINKS / 4 else 2
     layers = np.stack([shares, -_VETO_WIDTH * vetoes])
-    for place in sorted(np.argwhere(layers).tolist(), key=lambda at: (at[0], abs(layers[*at]))):
-        is_veto, source, target = place
-        share, start, end = layers[*place], ys[source], ys[len(sensors) + target] + 6 * is_veto
+    for link in sorted(np.argwhere(layers).tolist(), key=lambda at: (at[0], abs(layers[*at]))):
+        is_veto, source, target = link
+        share, start, end = layers[*link], ys[source], ys[len(sensors) + target] + 6 * is_veto
         colour = BLUE if share > 0 else RED
         if source < len(sensors):
             bend = left + _SPAN / 2
