@@ -63,7 +63,7 @@ class Speciation(Search):
         places = random.random((2, count)) * np.ceil(_BREEDERS * sizes)[homes]
         fitter, mates = members[(np.cumsum(sizes) - sizes)[homes] + np.sort(places, 0).astype(int)]
         mates = np.where(random.random(count) < self.keys["crossover_rate"], mates, fitter)
-        children = self.genomes[fitter]
+        children: Genomes = self.genomes[fitter]
         self.encoding.cross(children, self.genomes[mates], random, self.encoding.crossovers[0], 1)
         self.encoding.mutate(children, random, self.mutation())
         return children
@@ -95,7 +95,7 @@ class Speciation(Search):
         """The reach adapts, so that there are about as many species as were asked for."""
         encoding, rows = self.encoding, self.genomes
         if isinstance(encoding, Embodied):
-            encoding, rows = encoding.brain, encoding.brains(rows)
+            rows, encoding = encoding.brains(rows), encoding.brain
         assert isinstance(encoding, Links)
         wanted = min(self.keys["species"], self.size // 4)
         founders = encoding.group(rows, float(self.reach), 2 * wanted)

@@ -24,7 +24,7 @@ class Neurons(Operators):
         code = Code(sensors + 1, {_NEURON: Kind(3, [_GAINS])}, len(str(sensors)))
         super().__init__(code, [_NEURON])
         self._motors, self._most, self._recurrent = motors, motors + hidden, recurrent
-        self._edits = [self._tune_synapse] * 16 + [self._add_synapse, self._tune_gain] * 6
+        self._edits += [self._tune_synapse] * 16 + [self._add_synapse, self._tune_gain] * 6
         self._edits += [self._delete_gene] * 4 + [self._change_letter, self._delete_fragment] * 2
         self._edits += [self._insert_gene, self._duplicate_gene, self._relabel, self._change_value]
         self._edits += [self._share_fragment, self._copy_fragment]

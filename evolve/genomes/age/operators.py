@@ -15,10 +15,9 @@ OPEN, WORD = 10, 16
 class Operators(ABC):
     """Only the labels of ports and ``devices`` interact. A subclass draws up the ``_edits``."""
 
-    _edits: list[Callable[[str, Random], str]]
-
     def __init__(self, code: Code, devices: list[str]) -> None:
         self._code, self._devices, self._wired = code, devices, {"", *devices}
+        self._edits: list[Callable[[str, Random], str]] = []
         self.genes = functools.lru_cache(64)(code.read)
 
     def mutate(self, genome: str, random: Random) -> str:

@@ -32,7 +32,7 @@ class Age(Operators):
         }
         super().__init__(Code(palette.terminals, kinds), [name for name in kinds if name != "R"])
         self._palette = palette
-        self._edits = [self._insert_gene, self._relabel] * 4 + [self._delete_gene] * 3
+        self._edits += [self._insert_gene, self._relabel] * 4 + [self._delete_gene] * 3
         self._edits += [self._duplicate_gene, self._copy_fragment, self._change_letter]
         self._edits += [self._delete_fragment, self._change_value] * 2
         self._edits += [self._share_fragment] * (3 * ("R" in palette.stock))

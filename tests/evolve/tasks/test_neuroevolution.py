@@ -8,6 +8,7 @@ from c_judge import drive_c
 
 import evohw
 from evohw.evolve.opening import choose_experiment, open_task
+from evohw.evolve.tasks.control.double_pole import PoleScenario
 from evohw.evolve.tasks.learning.backprop import BackpropSettings, learning_curves
 from evohw.sim.networks.taught import PRODUCTS, teach
 
@@ -35,9 +36,15 @@ def test_xor_needs_a_hidden_neuron():
 
 
 def test_two_poles_are_balanced_without_velocities(cli, tmp_path):
-    assert cli("run double-pole --seed 104 --jobs 1 --first --run-dir run").status == 0
+    assert cli("run double-pole --seed 7 --jobs 1 --run-dir run").status == 0
     metrics = json.loads((tmp_path / "run" / "result.json").read_text())["metrics"]
     assert metrics["steps"] == 1000 and metrics["balanced_of_625"] >= 200
+
+
+def test_a_champion_that_fails_the_long_tests_has_not_solved_it(monkeypatch):
+    monkeypatch.setattr(PoleScenario, "endures", lambda scenario, entrant: False)
+    outcome = evohw.run("double-pole", seed=7, jobs=1, evals=4650).outcome
+    assert not outcome.solved and outcome.metrics["balanced_of_625"] >= 200
 
 
 @pytest.mark.parametrize(
