@@ -56,10 +56,9 @@ class Champion(NamedTuple):
             scores = _retried(plan, trials, genome, stage)
         if is_tested and plan.passes(scores):
             scores = plan.problem.examined(genome, scores)
-            if not plan.passes(scores):
-                if self.is_judged and plan.passes(self.scores):
-                    return self
-                merits = plan.ranking.best(scores)[1]
+            merits = merits if plan.passes(scores) else plan.ranking.best(scores)[1]
+        if is_tested and self.is_judged and plan.passes(self.scores) and not plan.passes(scores):
+            return self
         return Champion(genome, scores, np.array(merits))
 
 

@@ -68,3 +68,16 @@ def test_a_lucky_score_is_not_called_solved(cli):
     assert not evohw.run(declared, seed=1, generations=5, jobs=1).solved
     result = evohw.run(undeclared, generations=20, jobs=1)
     assert "scored otherwise" in result.outcome.verified[0]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_run_that_has_passed_stays_solved(cli, seed):
+    @evohw.task(evohw.Bits(12), maximise="pay", goal=0)
+    def marginal(bits, rng):
+        return np.random.default_rng([*bits, rng.integers(1 << 30)]).normal()
+
+    keys = {"noise.fresh": 4, "search.population": 8}
+    result = evohw.run(marginal, seed=seed, generations=150, jobs=1, settings=keys)
+    has_passed = result.history["best"] >= 0
+    assert has_passed[has_passed.argmax() :].all()
+    assert result.solved
