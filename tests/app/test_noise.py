@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 
 import evohw
+from evohw.evolve.generations.champion import Champion
+from evohw.evolve.generations.trials import AUDITIONING
 
 
 def test_a_champion_is_judged_anew_in_each_stage(cli):
@@ -70,14 +72,19 @@ def test_a_lucky_score_is_not_called_solved(cli):
     assert "scored otherwise" in result.outcome.verified[0]
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_a_run_that_has_passed_stays_solved(cli, seed):
-    @evohw.task(evohw.Bits(12), maximise="pay", goal=0)
-    def marginal(bits, rng):
-        return np.random.default_rng([*bits, rng.integers(1 << 30)]).normal()
+def test_a_champion_that_has_passed_outlasts_a_challenger_who_only_auditions_well(cli):
+    @evohw.task(evohw.Bits(2), maximise="pay", goal=1)
+    def paid(bits, rng):
+        return 0.0
 
-    keys = {"noise.fresh": 4, "search.population": 8}
-    result = evohw.run(marginal, seed=seed, generations=150, jobs=1, settings=keys)
-    has_passed = result.history["best"] >= 0
-    assert has_passed[has_passed.argmax() :].all()
-    assert result.solved
+    plan = evohw.run(paid, seed=1, generations=1, jobs=1).task._plan()
+    plan.islands.searches[0].keep(np.ones((1, 2), np.uint8), np.ones((1, 1)), [0])
+
+    class Flattering:
+        def run(self, genomes, stage, purpose, generation, sets):
+            return np.array([[9.0 if purpose == AUDITIONING else 0.0]])
+
+    for pay, stays in ((2.0, True), (0.5, False)):
+        scores = np.array([[pay]])
+        held = Champion(np.zeros((1, 2), np.uint8), scores, np.array(plan.ranking.best(scores)[1]))
+        assert (held.auditioned(plan, Flattering(), 0) is held) == stays
