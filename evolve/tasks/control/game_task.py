@@ -144,7 +144,7 @@ class GameTask(Task):
             first, second = parted(genome)
             controllers = self.contest.controllers
             return controllers[0].restored(first), controllers[1].restored(second)
-        except (ValueError, TypeError, KeyError) as error:
+        except (ValueError, TypeError, KeyError, OverflowError) as error:
             raise InputError(
                 f"the run's genome is not one of '{self.name}' as it is now"
             ) from error
