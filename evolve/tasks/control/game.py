@@ -31,6 +31,10 @@ class Game(ABC):
     def play(self, lineups: Sequence[Lineup], seeds: Seeds) -> Floats:
         """Return the first side's score in each bout, from 0 to 1. Threads call this at once."""
 
+    def describe_ports(self, side: int) -> list[str]:
+        """As a scenario does."""
+        return []
+
     @abstractmethod
     def exhibits(self, entrants: Sequence[Entrants], seed: int) -> list[Exhibit]:
         """Return pictures of one genome of each side at play."""

@@ -19,6 +19,7 @@ from ...coevolution.contest import SIDES, Sides, parted
 from ...coevolution.course import DUEL, CoevolutionCourse
 from ...coevolution.planning import plan_sides
 from ...coevolution.settings import CoevolutionSettings
+from ...controllers.controller import with_notes
 from ...course import Clock, Course
 from ...generations.planning import Plan
 from ...generations.trials import CHECKING
@@ -104,13 +105,15 @@ class GameTask(Task):
         controller.check_format(path)
 
     def render(self, genome: AnyGenome, paths: list[Path]) -> list[str | bytes]:
-        best, sides = self.genes(genome), map(self._side_of, paths)
-        return [
-            GENOME_FILES[_OF_BOTH](genome)
-            if side is None
-            else self.contest.controllers[side].render(best[side][0], path)
-            for side, path in zip(sides, paths, strict=True)
-        ]
+        best = self.genes(genome)
+
+        def write(path: Path) -> str | bytes:
+            if (side := self._side_of(path)) is None:
+                return GENOME_FILES[_OF_BOTH](genome)
+            content = self.contest.controllers[side].render(best[side][0], path)
+            return with_notes(self.contest.game.describe_ports(side), content, path)
+
+        return list(map(write, paths))
 
     def replay(self, genome: AnyGenome, outcome: Outcome, backend: BackendPool) -> Replay:
         """Each side on the backend is compared with the model, and the duel with the run's."""

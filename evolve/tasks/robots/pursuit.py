@@ -20,6 +20,7 @@ from ..control.scenario import Entrants, Seeds
 from .animation import draw_animation
 from .film import Film
 from .picture import draw_path
+from .scenario import describe_robot
 
 _BOUTS_SHOWN = 2
 
@@ -53,6 +54,9 @@ class Pursuit(Game):
         self._setup = Setup(experiment.arena, **robots)
         self._steps = self._setup.steps_in(experiment.bout.seconds, "bout.seconds")
         self.ports = [kind.ports for kind in self._setup.kinds]
+
+    def describe_ports(self, side: int) -> list[str]:
+        return describe_robot(self._setup.kinds[side].robot)
 
     def play(self, lineups: Sequence[Lineup], seeds: Seeds) -> Floats:
         robots, drivers = self._begin(lineups, seeds)
