@@ -11,9 +11,9 @@ from ...base.octets import OCTET
 from ...base.streams import Stream, below, open_stream
 from ..backend import Bytes, byte_length
 from ..episodes import Episodes
-from ..swapping import check_mask
 from ..worlds.loop import Drivers, Flags, Ports, Values
 from .code_kernels import COINCIDENCE, FULL, LATENCY, RANDOM, RATE, decode, encode
+from .stepping import checked_senses
 
 CODES = {"rate": RATE, "random": RANDOM, "coincidence": COINCIDENCE, "latency": LATENCY}
 # Keeps the spikes' random streams apart from those that a world opens with the same seed.
@@ -134,9 +134,7 @@ class CodedDrivers(Drivers):
 
     def step(self, senses: Values, running: Flags) -> Values:
         coding, (code_in, code_out), actions = self._coding, self._codes, self._actions
-        if senses.shape != (len(actions), len(coding.ports.sensors)):
-            raise ValueError(f"these {senses.shape} are not the values of the episodes' sensors")
-        check_mask("running", running, len(actions))
+        senses = checked_senses(senses, running, len(actions), len(coding.ports.sensors))
         lines = self._sensors, self._ramps, self._phases, self._levels
         encode(code_in, senses, running, *lines, self.stimuli)
         self.responses = responses = self._episodes.step(self.stimuli, running)

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from ...base.kernel import kernel, signed, unsigned
 from ...base.streams import below, open_stream
 from ..worlds.loop import Drivers, Flags, Ports, Values
+from .stepping import checked_senses
 
 # A normal link has a `bar` that no signal passes, and a veto link has no `weight`.
 LINK = np.dtype([("source", "u4"), ("delay", "u4"), ("weight", "f4"), ("bar", "f4")])
@@ -58,10 +59,7 @@ class VetoDrivers(Drivers):
         self._given = *wiring, dynamics, np.array(owners, np.intp), np.array(seeds, np.int64), state
 
     def step(self, senses: Values, running: Flags) -> Values:
-        if senses.shape != (len(self._actions), self._sensors):
-            raise ValueError(
-                f"each network has {self._sensors} sensors, but these are {senses.shape}"
-            )
+        senses = checked_senses(senses, running, len(self._actions), self._sensors)
         _step(senses, running, *self._given)
         return self._actions
 

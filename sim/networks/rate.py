@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..swapping import check_mask
 from ..worlds.loop import Drivers, Flags, Values
 from .lanes import LANES
 from .rate_kernels import ACTIVATIONS, FIXED, Batch, Places, Shape, advance, begin
+from .stepping import checked_senses
 
 
 class Networks(NamedTuple):
@@ -110,10 +110,7 @@ class RateDrivers(Drivers):
             begin(self._shape, self._batch, keys, np.zeros(1, np.uint64))
 
     def step(self, senses: Values, running: Flags) -> Values:
-        if senses.shape != (len(self._actions), self._wiring.sensors):
-            raise ValueError(f"these {senses.shape} are not the values of the episodes' sensors")
-        check_mask("running", running, len(senses))
-        senses = np.ascontiguousarray(senses, np.float32)
+        senses = checked_senses(senses, running, len(self._actions), self._wiring.sensors)
         advance(self._shape, self._batch, senses, running, self._actions)
         return self._actions
 

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from ...base.kernel import inlined, kernel, signed, subroutine, unsigned
 from ..worlds.loop import Drivers, Flags, Values
 from .activation import flush, tanh
+from .stepping import checked_senses
 
 Ints = NDArray[np.int32]
 
@@ -53,9 +54,7 @@ class WiredDrivers(Drivers):
         self._actions = np.zeros((len(owners), motors), np.float32)
 
     def step(self, senses: Values, running: Flags) -> Values:
-        if senses.shape != (len(self.nodes), self._sensors) or running.shape != senses.shape[:1]:
-            raise ValueError(f"these {senses.shape} are not the values of the episodes' sensors")
-        senses = np.ascontiguousarray(senses, np.float32)
+        senses = checked_senses(senses, running, len(self.nodes), self._sensors)
         _step(*self._links, self._centred, senses, running, self.nodes, self._actions)
         return self._actions
 
