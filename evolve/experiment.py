@@ -97,7 +97,9 @@ def convert_section(name: str, keys: Mapping[str, Any], kind: type[Part]) -> Par
         try:
             msgspec.convert(value, known[key])
         except msgspec.ValidationError as error:
-            raise InputError(f"{key} cannot be {value!r}; give {_describe(known[key])}") from error
+            forms, found = _describe(known[key]), str(error).replace("$", key).replace("`", "")
+            remedy = f"give {forms}" if forms else found[0].lower() + found[1:]
+            raise InputError(f"{key} cannot be {value!r}; {remedy}") from error
     return msgspec.convert(keys, kind)
 
 

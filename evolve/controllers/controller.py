@@ -1,7 +1,7 @@
 """A kind of controller, made to fit a task's sensors and motors."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
 
@@ -16,6 +16,13 @@ from ..exhibits import Exhibit
 from ..genome import GENOME_FILES, AnyGenome, ValueGenome
 from ..genomes.encoding import Encoding, Floats, Genomes
 from ..settings import Section
+
+
+def with_notes(notes: Iterable[str], content: str | bytes, path: Path) -> str | bytes:
+    """Put lines of comment before C or Verilog. They must hold no text of a user's."""
+    if isinstance(content, bytes) or path.suffix.lower() not in (*C_FILES, ".v"):
+        return content
+    return "".join(f"// {note}\n" for note in notes) + content
 
 
 class Faults(NamedTuple):
@@ -44,7 +51,6 @@ class Controller(ABC):
     # The trials that a result is given with each of its ``faults``.
     campaign = 0
     is_noisy = insists = False
-    start: Genomes | None = None
     usual_search: str | None = None
     search_defaults: Mapping[str, Mapping[str, Any]] = {}
 

@@ -4,6 +4,7 @@ from typing import Annotated, ClassVar, Literal, NamedTuple
 
 import numpy as np
 from msgspec import Meta
+from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from ...base.errors import InputError
@@ -20,14 +21,14 @@ from .anatomy import live_synapses
 from .controller import Controller
 
 _STRONGEST, _MOST_SYMBOLS, _BYTES_AT_ONCE = 8.0, (1 << 31) - 1, 1 << 28
-_SPARE_LINKS, _LINKS_AN_OUTPUT = 48, 4
+_SPARE_LINKS, _LINKS_AN_OUTPUT, _MOST_LINKS = 48, 4, 4096
 
 
 class VetoSettings(Section, frozen=True):
     """``strength`` is each normal link's weight, and ``veto`` each veto link's threshold."""
 
     most_hidden: Annotated[int, Meta(ge=0, le=256)] = 12
-    most_links: Annotated[int, Meta(ge=2, le=4096)] | None = None
+    most_links: Annotated[int, Meta(ge=2, le=_MOST_LINKS)] | None = None
     most_delay: Annotated[int, Meta(ge=1, le=63)] = 3
     strength: Annotated[float, Meta(gt=0, le=1000)] | Literal["evolve"] = "evolve"
     veto: Fraction | Literal["evolve"] = "evolve"
@@ -57,15 +58,14 @@ class VetoController(Controller):
     }
 
     def __init__(self, ports: Ports, settings: VetoSettings) -> None:
-        super().__init__(ports, settings)
         ways = ("",) if ports.choices else (" forward", " reverse")
         self._outputs = [motor + way for motor in ports.motors for way in ways]
         sensors, outputs = len(ports.sensors), len(self._outputs)
         nodes = outputs + settings.most_hidden
-        self.encoding = Links(
-            Shape(sensors + settings.constant, outputs, nodes, settings.most_delay),
-            settings.most_links or _SPARE_LINKS + _LINKS_AN_OUTPUT * outputs,
-        )
+        links = settings.most_links or min(_SPARE_LINKS + _LINKS_AN_OUTPUT * outputs, _MOST_LINKS)
+        super().__init__(ports, replace(settings, most_links=links))
+        shape = Shape(sensors + settings.constant, outputs, nodes, settings.most_delay)
+        self.encoding = Links(shape, links)
         if self.encoding.symbols > _MOST_SYMBOLS:
             raise InputError(
                 f"{sensors:,} sensors and {nodes:,} nodes can be linked in too many ways; "

@@ -111,10 +111,10 @@ class DsmController(LogicController):
         backend: Backend | None,
     ) -> Drivers:
         if self.settings.faults:
-            # Seeds may be small numbers, so they are spread out first.
+            # Seeds may be small numbers, so they are spread out first. That of no noise is 0.
             drawn = (seeds.astype(np.uint64) * 0x9E3779B97F4A7C15 >> 11) / 2**53
             stuck = (drawn / self.settings.faults * self.ram_bits).clip(max=self.ram_bits)
-            faulty = np.flatnonzero(stuck < self.ram_bits)
+            faulty = np.flatnonzero((stuck < self.ram_bits) & (seeds != 0))
             genomes, owners = genomes[owners].astype(np.uint8), np.arange(len(owners))
             genomes[faulty, stuck[faulty].astype(np.intp)] ^= 1
         return _DsmDrivers(self, self.episodes(genomes, owners, backend), len(owners))
@@ -157,6 +157,9 @@ class DsmController(LogicController):
             f"Set tick {TICKS_A_SECOND} times a second. All pulses rise every {self.ticks} ticks,",
             f"and each lasts its sensor's reading, from 0 to 1, times {self.pulse_ticks} ticks.",
             "A motor goes from -1 to 1 with the share of that period for which its line is 1.",
+            "A period is one step of the world."
+            + " Take the strongest motor, and of equals the first." * self.ports.choices,
+            *self.describe_ranges(),
             *(f"pulses[{at}]: {text}" for at, text in enumerate(self.pooling.names)),
             *(f"motors[{at}]: {text}" for at, text in enumerate(self.ports.motors)),
         ]

@@ -15,10 +15,9 @@ from ..genome import AnyGenome, ValueGenome, restore_genome
 from ..genomes.chromosomes import Embodied
 from ..genomes.encoding import Floats, Genomes
 from ..genomes.vectors import Reals
-from .controller import Controller, Faults
+from .controller import Controller, Faults, with_notes
 
 _SHARED = ("fabric", "formats", "sizes", "tallies", "room", "is_noisy", "insists", "campaign")
-_COMMENTED = (".c", ".h", ".v")
 
 
 class EmbodiedController(Controller):
@@ -78,10 +77,8 @@ class EmbodiedController(Controller):
         self.brain.check_format(path)
 
     def render(self, genome: Genomes, path: Path) -> str | bytes:
-        if (extension := path.suffix.lower()) == ".json":
+        if path.suffix.lower() == ".json":
             return super().render(genome, path)
         content = self.brain.render(self.encoding.brains(genome), path)
-        if extension not in _COMMENTED or isinstance(content, bytes):
-            return content
         genes = self._describe(self.bodies(genome)).items()
-        return "".join(f"// Its body: {name} is {value}.\n" for name, value in genes) + content
+        return with_notes((f"Its body: {name} is {value}." for name, value in genes), content, path)

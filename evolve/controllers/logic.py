@@ -48,6 +48,13 @@ class LogicController(Controller):
     @abstractmethod
     def verilog(self, config: Bytes, name: str) -> str: ...
 
+    def describe_ranges(self) -> list[str]:
+        """Say how to scale the sensors that have units of their own."""
+        ranges = zip(self.ports.sensors, self.ports.ranges or (), strict=False)
+        return [
+            f"{name} reads 0 at {low:.12g} and 1 at {high:.12g}" for name, (low, high) in ranges
+        ]
+
     def episodes(
         self, genomes: Genomes, owners: NDArray[np.intp], backend: Backend | None
     ) -> Episodes:

@@ -103,6 +103,7 @@ class PlaController(LogicController):
     def verilog(self, config: Bytes, name: str) -> str:
         notes = [
             "Sensors read from 0 to 1, and motors go from -1 to 1.",
+            *self.describe_ranges(),
             *(f"senses[{at}]: {text}" for at, text in enumerate(self.input_names)),
             *(f"commands[{at}]: {text}" for at, text in enumerate(self.output_names)),
         ]

@@ -7,7 +7,7 @@ import numpy as np
 from ...sim.networks.rate import Networks
 from ...sim.networks.rate_kernels import FIRST, HEBBIAN, QUADRATIC, SCALE, SPREAD, TERMS
 from ...sim.worlds.loop import Ports
-from ..genomes.encoding import Floats, Genomes
+from ..genomes.encoding import Genomes
 from ..genomes.vectors import Bits
 from ..genomes.weights import signed_shares
 from .neural import Activation, NeuralController, NeuralSettings, WeightSettings
@@ -49,16 +49,10 @@ class HebbianController(NeuralController):
 
     def networks(self, genomes: Genomes) -> Networks:
         thresholds = signed_shares(genomes[:, self._end :].reshape(len(genomes), -1, _FIELD_BITS))
-        return Networks(self._read(genomes), self.constants(self.settings.weight * thresholds))
-
-    def plastic_share(self, genomes: Genomes) -> Floats:
-        """Return the share of each genome's synapses that have a rule, with a rate above 0."""
-        return np.asarray(self._read(genomes)[:, TERMS:].any(1).mean(1))
-
-    def _read(self, genomes: Genomes) -> Genomes:
         fields = genomes[:, : self._end].reshape(len(genomes), -1, self._bits)
         numbers = fields @ (1 << np.arange(self._bits))
-        return np.asarray(self._synapses[numbers[:, self._fields]].swapaxes(1, 2))
+        synapses = self._synapses[numbers[:, self._fields]].swapaxes(1, 2)
+        return Networks(synapses, self.constants(self.settings.weight * thresholds))
 
 
 def _synapses_by_field(bits: int, weight: float) -> Genomes:

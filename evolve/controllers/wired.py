@@ -14,7 +14,6 @@ from ..exhibits import Exhibit
 from ..genomes.encoding import Genomes
 from ..settings import Section
 from .controller import Controller
-from .pictures import draw_network
 
 _GENES_AT_ONCE = 1 << 25
 
@@ -54,6 +53,8 @@ class WiredController(Controller):
         return np.column_stack([wiring.neurons, np.diff(wiring.starts)]).astype(np.int64)
 
     def exhibits(self, genome: Genomes, senses: Values, seed: int) -> list[Exhibit]:
+        from .pictures import draw_network
+
         sources, targets, weights, neurons = self._live_parts(genome)
         inputs, motors = [*self.ports.sensors, "bias"], self.ports.motors
         names = [*motors, *(f"hidden {n + 1}" for n in range(neurons - len(motors)))]

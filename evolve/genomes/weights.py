@@ -50,7 +50,7 @@ class Weights(Reals):
         )
         genomes[absent & (draws < 1 - _REGROWTH_CHANCE)] = 0
         genomes[is_weight & (draws < _SYNAPSES_CUT * shares[:, None])] = 0
-        chosen = random.integers(self._sources.max() + 1, size=count)
+        chosen = random.integers(self._sources.max(initial=0) + 1, size=count)
         is_cut = random.random(count) < _SOURCE_CHANCE
         genomes[is_cut[:, None] & (self._sources == chosen[:, None])] = 0
 

@@ -3,10 +3,13 @@
 from collections.abc import Mapping
 from typing import Any
 
+import msgspec
+
 from ...controllers import CONTROLLERS
 from ...controllers.controller import Controller
 from ...controllers.embodied import EmbodiedController
 from ...experiment import convert_section
+from ...genomes.encoding import Encoding
 from ...genomes.weights import PRUNING
 from ...search import SEARCHES
 from ...search.objectives import sought
@@ -19,13 +22,14 @@ _MUTATION_KEYS = ("rate", "step")
 
 
 def make_controller(scenario: Scenario, given: Mapping[str, Any]) -> tuple[str, Controller]:
-    """Return its kind too. Of the scenario's defaults, it takes those for which it has a key."""
+    """Return its kind too. Of the scenario's defaults, it takes those that suit its keys."""
     usual = scenario.defaults.get("controller", {})
     keys = dict(given)
-    kind = str(keys.pop("kind", usual.get("kind", _USUAL_CONTROLLER)))
+    kind = str(keys.pop("kind", own_kind := usual.get("kind", _USUAL_CONTROLLER)))
     controller_type: type[Controller] = CONTROLLERS.load(kind)
-    known = controller_type.Settings.__struct_fields__
-    keys = {name: value for name, value in usual.items() if name in known} | keys
+    for field in msgspec.structs.fields(controller_type.Settings):
+        if field.name in usual and (kind == own_kind or _can_be(usual[field.name], field.type)):
+            keys.setdefault(field.name, usual[field.name])
     settings = convert_section("controller", keys, controller_type.Settings)
     controller = controller_type(scenario.ports, settings)
     if scenario.body:
@@ -50,7 +54,7 @@ def choose_search(
     preferred = dict(scenario.defaults.get("search", {}))
     kind = preferred.pop("kind", None)
     if kind and SEARCHES.load(kind).suits(controller.encoding):
-        usual, keys[kind] = kind, keys.get(kind, {}) | preferred
+        usual, keys[kind] = kind, keys.get(kind, {}) | _keys_fit(preferred, controller.encoding)
 
     is_minimised = any(size in (objectives.minimise or ()) for size in controller.sizes)
     is_bounded = any(size in (objectives.constraints or ()) for size in controller.sizes)
@@ -64,3 +68,21 @@ def choose_search(
         keys[kind] = mutation | keys.get(kind, {})
     is_traded = objectives.combine in (None, PARETO) and len(sought(objectives)) > 1
     return "nsga2" if is_minimised and is_traded else "ga", keys
+
+
+def _can_be(value: Any, annotation: Any) -> bool:
+    try:
+        msgspec.convert(value, annotation)
+    except msgspec.ValidationError:
+        return False
+    return True
+
+
+def _keys_fit(preferred: Mapping[str, Any], encoding: Encoding) -> dict[str, Any]:
+    """A scenario's rate is for each locus. A genome that mutates as a whole would hardly change."""
+    keys = dict(preferred)
+    if encoding.loci == 1:
+        keys.pop("rate", None)
+    if keys.get("crossover") not in encoding.crossovers:
+        keys.pop("crossover", None)
+    return keys

@@ -45,7 +45,8 @@ class PoleScenario(Scenario):
         maximise=["fitness", "success"], combine="priority", goals={"success": _PASS_MARK}
     )
     defaults: Mapping[str, Mapping[str, Any]] = {
-        "controller": {"kind": "neat", "centred": True, "add_neuron": 0.01, "add_link": 0.05}
+        "controller": {"kind": "neat", "add_neuron": 0.01, "add_link": 0.05}
+        | {"centred": True, "lines": 2}
     }
 
     def __init__(self, settings: PoleSettings) -> None:

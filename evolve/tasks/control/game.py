@@ -60,7 +60,7 @@ class GameContest(Contest):
     problems: tuple[ControlProblem, ControlProblem]
 
     def __init__(self, game: Game, problems: Sequence[ControlProblem], seed: int) -> None:
-        self._game, self.problems, self._seed = game, (problems[0], problems[1]), seed
+        self.game, self.problems, self._seed = game, (problems[0], problems[1]), seed
         self.controllers = [problem.controller for problem in problems]
 
     def play(self, genomes: Sides, pairs: Pairs, seeds: Seeds, backend: BackendPool) -> Floats:
@@ -73,7 +73,7 @@ class GameContest(Contest):
 
         def play(share: slice) -> Floats:
             lineups = [line_up(side, pairs[share, side]) for side in SIDES]
-            return self._game.play(lineups, seeds[share])
+            return self.game.play(lineups, seeds[share])
 
         room = min(controller.room for controller in self.controllers)
         return in_shares(play, len(pairs), 1 if any(opened) else backend.jobs, room)
@@ -81,12 +81,12 @@ class GameContest(Contest):
     def facing(self, side: int, best: Sides) -> ControlProblem:
         """Return a side's problem against the other's best, which runs on the model."""
         rival = Field(self.controllers[1 - side], best[1 - side], None)
-        scenario = Facing(self._game, side, rival)
+        scenario = Facing(self.game, side, rival)
         return ControlProblem(self.names[side], scenario, self.controllers[side], self._seed)
 
     def exhibits(self, best: Sides, backend: BackendPool) -> list[Exhibit]:
         fields = [Field(self.controllers[side], best[side], None) for side in SIDES]
-        return self._game.exhibits(fields, self._seed) + [
+        return self.game.exhibits(fields, self._seed) + [
             replace(exhibit, title=f"{self.names[side].capitalize()}: {_lowered(exhibit.title)}")
             for side in SIDES
             for exhibit in self.facing(side, best).exhibits(best[side][0], backend, 0)

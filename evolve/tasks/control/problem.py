@@ -97,7 +97,7 @@ class ControlProblem(Problem):
 
     def __init__(self, name: str, scenario: Scenario, controller: Controller, seed: int) -> None:
         self.name, self.scenario, self.controller, self._seed = name, scenario, controller, seed
-        self.encoding, self.start = controller.encoding, controller.start
+        self.encoding = controller.encoding
         self.measures = (*scenario.measures, *controller.sizes, *controller.tallies)
         self.objectives, self.stages = scenario.objectives, scenario.stages
         self._trials_at_once = min(_MOST_TRIALS_AT_ONCE, controller.room)

@@ -58,7 +58,7 @@ class Scenario(ABC):
         """
 
     def describe_ports(self) -> list[str]:
-        """Return what whoever wires a controller up must know, for the top of its C."""
+        """Return what whoever wires a controller up must know, for the top of its source."""
         return []
 
     def describe_body(self, genes: Floats) -> dict[str, Any]:

@@ -11,8 +11,8 @@ from msgspec.structs import replace
 from ....base.errors import InputError
 from ....hdl.fabrics import Fabric
 from ....host.board import BoardBackend
-from ....sim.networks.c_export import C_FILES
 from ...backends import BACKENDS, MODEL, BackendPool
+from ...controllers.controller import with_notes
 from ...course import Clock, Course
 from ...generations.course import GenerationsCourse
 from ...genome import AnyGenome
@@ -81,14 +81,8 @@ class ControlTask(PlannedTask):
         self.controller.check_format(path)
 
     def render(self, genome: AnyGenome, paths: list[Path]) -> list[str | bytes]:
-        notes = "".join(f"// {line}\n" for line in self.scenario.describe_ports())
-        files = [self.controller.render(self.genes(genome)[0], path) for path in paths]
-        return [
-            notes + content
-            if isinstance(content, str) and path.suffix.lower() in C_FILES
-            else content
-            for path, content in zip(paths, files, strict=True)
-        ]
+        notes, genes = self.scenario.describe_ports(), self.genes(genome)[0]
+        return [with_notes(notes, self.controller.render(genes, path), path) for path in paths]
 
     def replay(self, genome: AnyGenome, outcome: Outcome, backend: BackendPool) -> Replay:
         """The backend is compared with the model, and the model's figures with the run's."""
@@ -113,7 +107,7 @@ class ControlTask(PlannedTask):
     def genes(self, genome: AnyGenome) -> Genomes:
         try:
             return self.controller.restored(genome)
-        except (ValueError, TypeError) as error:
+        except (ValueError, TypeError, KeyError, OverflowError) as error:
             raise InputError(
                 f"the run's genome is not one of '{self.name}' as it is now"
             ) from error

@@ -1,5 +1,6 @@
 """The task ``arena-robot``: find the centre of an arena by sight, however high its wall is."""
 
+from collections.abc import Mapping
 from typing import Annotated, Any
 
 import numpy as np
@@ -38,6 +39,10 @@ class CentringScenario(SeeingScenario):
 
     measures = ("fitness", "success", "distance")
     body = Reals(2, 0, 1)
+    defaults: Mapping[str, Mapping[str, Any]] = {
+        **SeeingScenario.defaults,
+        "search": {"kind": "ga", "selection": "rank"},
+    }
 
     def __init__(self, setup: Setup, asked: TrialSettings) -> None:
         super().__init__(setup, setup.steps_in(asked.seconds, "trial.seconds"), asked.lives)

@@ -26,6 +26,14 @@ class RobotExperiment(ControlExperiment, frozen=True, kw_only=True):
         return Setup(self.arena, self.robot)
 
 
+def describe_robot(robot: RobotSettings) -> list[str]:
+    least = 0 if robot.forward_only else -robot.top_speed
+    return [
+        f"It evolved with a step of {robot.step:g} s, on a robot {robot.diameter:g} m across.",
+        f"A wheel goes at {least:g} m/s with its motor at -1, and at {robot.top_speed:g} at 1.",
+    ]
+
+
 class RobotScenario(Scenario):
     """An episode lasts ``steps``, or if the robot ``is_fragile``, until its first collision."""
 
@@ -42,12 +50,7 @@ class RobotScenario(Scenario):
         """Return each of the ``measures``, for each episode or else for each robot, at the end."""
 
     def describe_ports(self) -> list[str]:
-        robot = self.setup.robot
-        least = 0 if robot.forward_only else -robot.top_speed
-        return [
-            f"It evolved with a step of {robot.step:g} s, on a robot {robot.diameter:g} m across.",
-            f"A wheel goes at {least:g} m/s with its motor at -1, and at {robot.top_speed:g} at 1.",
-        ]
+        return describe_robot(self.setup.robot)
 
     def world(self, seeds: Seeds, stage: int) -> Robots:
         ends = {"is_fragile": self.is_fragile, "ends_on_contact": self.ends_on_contact}

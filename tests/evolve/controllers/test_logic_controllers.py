@@ -1,6 +1,7 @@
 """The controllers `pla` and `dsm`: what a genome means, and how sensors and motors are wired."""
 
 import xml.etree.ElementTree as ET
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -145,3 +146,20 @@ def test_episodes_take_turns_on_the_virtual_board(controller):
 def test_what_cannot_be_bridged_is_refused(make, message):
     with pytest.raises(InputError, match=message):
         make()
+
+
+@pytest.mark.parametrize(
+    ("kind", "keys"), [(PlaController, PlaSettings), (DsmController, DsmSettings)]
+)
+def test_verilog_states_each_sensors_range_and_names_stay_text(kind, keys):
+    wires = Ports(sensors=("a\nwire b;",), motors=("`x", "y"), choices=True, ranges=((-2.4, 3),))
+    controller = kind(wires, keys())
+    text = controller.render(np.zeros(controller.encoding.width, "u1"), Path("robot.v"))
+    assert "// a\\nwire b; reads 0 at -2.4 and 1 at 3\n" in text
+    assert "\nwire b;" not in text
+    assert "`" not in text
+
+
+def test_an_episode_without_noise_has_no_fault():
+    genome, senses = np.zeros((1, 52), "u1"), [[0, 0]]
+    assert act(dsm(2, 2, faults=1.0), genome, senses) == [[-1, -1]]

@@ -125,7 +125,6 @@ def test_each_life_starts_anew_and_a_fixed_synapse_never_moves():
     np.testing.assert_allclose(np.array(lives)[..., 0], -4 * 5 / 15, rtol=1e-6)
     assert lives[0][0, 1] == lives[1][0, 1] != lives[2][0, 1]
     assert lives[0][-1, 1] > 3
-    assert controller.plastic_share(genome[None]).tolist() == [0.5]
 
 
 def test_an_evolved_rule_is_the_quadratic_of_its_coefficients():
