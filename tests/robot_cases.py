@@ -48,6 +48,8 @@ def pose(robots, *wheels):
 class ByHand(Drivers):
     """An entrant whose wheel speeds are a function of its senses."""
 
+    room = 1000
+
     def __init__(self, rule):
         self._rule = rule
 

@@ -5,14 +5,14 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ...base.errors import InputError
 from ...base.kernel import Record
 from .paint import paint_sides
 from .placing import survey
 from .scene import BUCKETS, MOST_CIRCLES, MOST_SIDES, SCENE, SEEN_SIDE, SIDE, Floats
-from .settings import ArenaSettings, Wall
+from .settings import ArenaSettings
+from .walls import circle_of, encloses, extent, is_closed, key_of, line_of
 
 MOST_CELLS, MOST_DIAMETERS = 4096, 1000
 _SURVEY, _SPREAD_SURVEY, _USUAL_CELLS = 256, 33, 24
@@ -24,8 +24,8 @@ class Arena:
     """Making one checks it, for a robot of that diameter.
 
     ``lines`` has the points of each wall that has any, by its number, and ``circles`` the rest.
-    ``floor`` marks the cells, of size ``cell``, that the robot can reach. ``starts`` are the points
-    from which it may set out, and ``spots`` are those that keep the margin.
+    ``floor`` marks the cells, of size ``cell``, that have some of the ``places`` where a robot can
+    be. It may set out from the ``starts``, and ``spots`` are the places that keep the margin.
     """
 
     def __init__(self, settings: ArenaSettings, diameter: float) -> None:
@@ -33,17 +33,18 @@ class Arena:
         walls = dict(enumerate(settings.walls))
         if sum(len(wall.points) - 1 for wall in settings.walls if wall.points) > MOST_SIDES:
             raise InputError(f"arena.walls have over {MOST_SIDES:,} sides; give fewer points")
-        self.circles = [_circle_of(wall, n) for n, wall in walls.items() if not wall.points]
-        self.lines = {n: _line_of(wall, n) for n, wall in walls.items() if wall.points}
+        self.circles = [circle_of(wall, n) for n, wall in walls.items() if not wall.points]
+        self.lines = {n: line_of(wall, n) for n, wall in walls.items() if wall.points}
         if len(self.circles) > MOST_CIRCLES:
             raise InputError(f"arena.walls have over {MOST_CIRCLES} circles; give fewer")
-        outline = _extent(settings.walls[0])
+        outline = extent(settings.walls[0])
         self.corner, self.size = outline.min(axis=0), np.ptp(outline, axis=0)
         if self.size.max() > MOST_DIAMETERS * diameter:
             raise InputError(
-                f"{_key_of(walls[0], 0)}: the outline spans {self.size.max():g} m, which is over "
+                f"{key_of(walls[0], 0)}: the outline spans {self.size.max():g} m, which is over "
                 f"{MOST_DIAMETERS:,} times robot.diameter; give both in metres"
             )
+        self.diagonal = float(np.sqrt((self.size**2).sum()))
         self._lay_sides()
         self.edges, self.shades = paint_sides(settings, self.sides, self.size.max())
         self._lay_scene()
@@ -53,7 +54,8 @@ class Arena:
             raise InputError(
                 f"arena.walls leave no room for a robot {diameter:g} m across; give both in metres"
             )
-        self._tile(points[room >= 0])
+        self.places = points[room >= 0]
+        self._tile()
         self.spots = self._find_spots(points, room)
         self.starts = self._find_starts()
 
@@ -69,7 +71,7 @@ class Arena:
         is_floor = distances >= 0
         for number, line in self.lines.items():
             if is_closed(line):
-                is_floor &= _encloses(line, points) == (number == 0)
+                is_floor &= encloses(line, points) == (number == 0)
         return np.where(is_floor, distances - self.radius, -math.inf)
 
     def refusal(self, start: str, gap: float) -> InputError:
@@ -90,10 +92,10 @@ class Arena:
 
     def _lay_sides(self) -> None:
         for number, wall in enumerate(self.settings.walls):
-            line, far = _extent(wall), self.size if wall.points else self.size.max()
+            line, far = extent(wall), self.size if wall.points else self.size.max()
             if (is_out := (np.abs(line - self.corner - self.size / 2) > far).any(1)).any():
                 raise InputError(
-                    f"{_key_of(wall, number)} has {line[is_out.argmax()].tolist()}, far outside "
+                    f"{key_of(wall, number)} has {line[is_out.argmax()].tolist()}, far outside "
                     "the first wall; give the outline first, and all points in metres"
                 )
         ends = np.reshape(
@@ -126,13 +128,13 @@ class Arena:
         for name, table in tables.items():
             scene[name][: len(table)] = table
 
-    def _tile(self, reachable: Floats) -> None:
+    def _tile(self) -> None:
         cell = self.settings.cell or math.sqrt(self.size.prod() / _USUAL_CELLS)
         counts = np.maximum(np.rint(self.size / cell), 1).astype(int)
         if counts.prod() > MOST_CELLS:
             raise InputError(f"arena.cell makes over {MOST_CELLS:,} cells; make it larger")
         self.cell, self.floor = self.size / counts, np.zeros(counts, np.bool_)
-        self.floor[*((reachable - self.corner) / self.cell).astype(int).T] = True
+        self.floor[*((self.places - self.corner) / self.cell).astype(int).T] = True
         self.scene["columns_a_metre"], self.scene["rows_a_metre"] = 1 / self.cell
 
     def _find_starts(self) -> Floats:
@@ -158,52 +160,3 @@ class Arena:
                 f"arena.margin leaves nowhere to start; make it less than {room.max():.3g} m"
             )
         return points[room >= margin]
-
-
-def is_closed(line: Floats) -> bool:
-    return len(line) > 3 and np.array_equal(line[0], line[-1])
-
-
-def _encloses(line: Floats, points: Floats) -> NDArray[np.bool_]:
-    """A point is inside if a ray from it, to the east, crosses an odd number of sides."""
-    (x, y), is_inside = np.ascontiguousarray(points.T), np.zeros(len(points), np.bool_)
-    for (x0, y0), (x1, y1) in pairwise(line):
-        if y0 != y1:
-            is_inside ^= ((y0 > y) != (y1 > y)) & (x < x0 + (y - y0) * ((x1 - x0) / (y1 - y0)))
-    return is_inside
-
-
-def _key_of(wall: Wall, number: int) -> str:
-    return f"arena.walls[{number}].{'points' if wall.points else 'radius'}"
-
-
-def _extent(wall: Wall) -> Floats:
-    if wall.points:
-        return np.array(wall.points, np.float64)
-    (x, y), radius = wall.centre or (0.0, 0.0), wall.radius or 0.0
-    return np.array([(x - radius, y - radius), (x + radius, y + radius)])
-
-
-def _line_of(wall: Wall, number: int) -> Floats:
-    line, key = _extent(wall), _key_of(wall, number)
-    if wall.centre or wall.radius:
-        raise InputError(f"{key} make a line, and a centre or a radius a circle; give only one")
-    if not number and not is_closed(line):
-        raise InputError(
-            f"{key} is the outline, and is not closed; give three corners or more, and then the "
-            f"first again, {line[0].tolist()}"
-        )
-    if (is_short := (np.abs(np.diff(line, axis=0)) < 1e-9).all(axis=1)).any():
-        raise InputError(f"{key} has {line[is_short.argmax()].tolist()} twice in a row; drop one")
-    return line
-
-
-def _circle_of(wall: Wall, number: int) -> tuple[float, float, float, float]:
-    key = f"arena.walls[{number}]"
-    if not wall.centre or not wall.radius:
-        raise InputError(f"{key} has no shape; give its points, or a centre and a radius")
-    if wall.stripes or isinstance(wall.shade, list):
-        key += ".stripes" if wall.stripes else ".shade"
-        raise InputError(f"{key} cannot go on a circle; give one shade, or the wall's points")
-    shade = 1.0 if wall.shade is None else wall.shade
-    return *wall.centre, wall.radius if number else -wall.radius, shade

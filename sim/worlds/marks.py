@@ -15,6 +15,7 @@ from .settings import Lamp, Patch, Target
 _PLACES, _SIZES = 1, 2
 # How far from a wall a point may be and count as on it, as a share of the arena's size.
 _ON_WALL = 2e-3
+_PATCH_SURVEY = 33
 
 
 class Marks:
@@ -60,6 +61,18 @@ class Marks:
             remedy = suggest(name, dict.fromkeys(names))
             raise InputError(f"arena.{group} has no '{name}', which the task needs; {remedy}")
         return np.flatnonzero([name in (None, each) for each in names])
+
+    def is_in_reach(self, number: int) -> bool:
+        """Return whether a robot's centre can be on this patch. It can if that is drawn anew."""
+        arena, patch = self._arena, self.usual[self.groups["patches"]][number]
+        if np.isnan(patch["x"]):
+            return True
+        centre, is_box = np.r_[patch["x"], patch["y"]], bool(patch["width"])
+        half = np.r_[patch["width"], patch["height"]] / 2 if is_box else patch["radius"]
+        # The arena's own survey may miss a small patch, and the patch's a small arena.
+        steps = np.argwhere(np.ones((_PATCH_SURVEY,) * 2)) / (_PATCH_SURVEY // 2) - 1
+        steps = np.r_[steps[arena.room(centre + half * steps) >= 0], (arena.places - centre) / half]
+        return bool((np.linalg.norm(steps, np.inf if is_box else 2, axis=1) <= 1).any())
 
     def _list(self) -> Iterator[tuple[Lamp | Patch | Target, dict[str, Any]]]:
         arena, settings = self._arena, self._arena.settings

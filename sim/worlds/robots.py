@@ -12,7 +12,7 @@ from .arcs import cos_and_sin
 from .driving import drive
 from .loop import Flags, Values, World
 from .placing import place, shares_of, streams_of
-from .scene import Floats
+from .scene import Floats, Rows
 from .sensing import sense
 from .setup import Setup
 
@@ -90,9 +90,11 @@ class Robots(World):
         turns = math.radians(heading), math.radians(arena.settings.swing)
         self.bodies["jumps"][chosen] += 1
         if not place(self.bodies, self.mates, chosen, arena.starts, *turns):
-            remedy = "widen arena.spread" if arena.settings.start else "lower it, or arena.margin"
+            key, remedy = "walls leave", "make the arena larger, or arena.margin smaller"
+            if arena.settings.start:
+                key, remedy = "spread leaves", "widen it"
             raise InputError(
-                f"{self.setup.names[0]}.count leaves a robot nowhere to start; {remedy}"
+                f"arena.{key} one of {self.setup.members} robots nowhere to start; {remedy}"
             )
 
     def put(self, rows: Any, x: ArrayLike, y: ArrayLike, heading: ArrayLike) -> None:
@@ -135,6 +137,12 @@ class Robots(World):
         """Return the share of the floor's cells in which each robot's centre has ended a step."""
         floor = self.setup.arena.floor
         return np.asarray(self.visited[:, floor].sum(axis=1) / floor.sum())
+
+    def distance_to(self, marks: Rows) -> Floats:
+        """Return how far each robot is from the nearest of its episode's row of these marks."""
+        east = marks["x"][self.episode] - self.bodies["x"][:, None]
+        north = marks["y"][self.episode] - self.bodies["y"][:, None]
+        return np.asarray(np.sqrt((east * east + north * north).min(axis=1)))
 
     def _enrol(self, seeds: NDArray[np.int64]) -> None:
         team, episodes = self.setup.team, len(seeds)

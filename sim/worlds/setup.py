@@ -49,8 +49,36 @@ class Setup:
     def lamps_named(self, name: str | None = None) -> Indices:
         return self.marks.named("lamps", name)
 
+    def lamps_to_see(self, name: str | None = None) -> Indices:
+        """Return those that have power. The robot must have a sensor for them."""
+        lamps = self.lamps_named(name)
+        if not len(lamps := lamps[self.marks.usual["power"][lamps] > 0]):
+            raise InputError("arena.lamps that the task needs are all off; give one some power")
+        self.need_sensor("light", [self.names[each] for each in self.marks.usual["name"][lamps]])
+        return lamps
+
+    def need_sensor(self, kind: str, things: list[str]) -> None:
+        """Refuse a robot with neither a sensor of this kind nor one that sees such a thing."""
+        sensors = self.robot.sensors
+        if not any(each.kind == kind or getattr(each, "sees", "") in things for each in sensors):
+            raise InputError(
+                f"{self.names[0]}.sensors have none of the kind '{kind}' or that sees "
+                f"'{things[0]}', which the task needs; add one"
+            )
+
     def patches_named(self, name: str | None = None) -> Indices:
         return self.marks.named("patches", name)
+
+    def patches_to_visit(self, name: str | None = None) -> Indices:
+        """A robot must be able to stand on each of that name, or with no name, on any."""
+        patches = self.patches_named(name)
+        if not (all if name else any)(map(self.marks.is_in_reach, patches)):
+            which = f"a '{name}'" if name else "only patches"
+            raise InputError(
+                f"arena.patches has {which} that no robot can stand on, as its centre stays "
+                f"{self.arena.radius:g} m from every wall; move the patch, or make it larger"
+            )
+        return patches
 
     def targets_named(self, name: str | None = None) -> Indices:
         return self.marks.named("targets", name)

@@ -45,7 +45,6 @@ class GantryScenario(SeeingScenario):
         super().__init__(setup, setup.steps_in(asked.seconds, "trial.seconds"), asked.lives)
         self.body, self._reach = Reals(3 * self.eyes, 0, 1), setup.robot.diameter / 2 + asked.near
         self._shown = [[int(setup.targets_named(name)[0]) for name in names] for names in _STAGES]
-        self._across = float(np.sqrt((setup.arena.size**2).sum()))
         if setup.arena.settings.walls[0].radius:
             raise InputError("arena.walls[0] is round, and targets need flat walls; give it points")
 
@@ -62,7 +61,7 @@ class GantryScenario(SeeingScenario):
         is_wrong = is_there[1:].any(axis=0)
         is_right = is_there[0] & ~is_wrong
         rest = (self.steps - robots.bodies["steps"]) * robots.gaps[0] * ~is_right
-        distance = (robots.earned + rest) / self.steps / self._across
+        distance = (robots.earned + rest) / self.steps / self.setup.arena.diagonal
         return [_BONUS * (1.0 * is_right - is_wrong) - distance, 1.0 * is_right, 1.0 * is_wrong]
 
     def gather(self, scores: Floats) -> list[Floats]:

@@ -9,7 +9,7 @@ from msgspec import field
 from ....base.errors import InputError
 from ....sim.worlds.keys import Length, Name
 from ....sim.worlds.robots import Robots, Setup
-from ....sim.worlds.scene import Floats, Rows
+from ....sim.worlds.scene import Floats
 from ...settings import ObjectiveSettings
 from ..control.task import ControlTask
 from .roaming import RoamingScenario, TrialSettings
@@ -45,7 +45,6 @@ class _Rewarded(RobotScenario):
     def __init__(self, setup: Setup, asked: RewardSettings) -> None:
         super().__init__(setup, setup.steps_in(asked.seconds, "trial.seconds"))
         self.asked, self.is_fragile = asked, asked.fragile
-        self.diagonal = float(np.sqrt((setup.arena.size**2).sum()))
 
     def is_spared(self, robots: Robots) -> Floats:
         """A collision fails a trial only if the robot is fragile."""
@@ -75,16 +74,16 @@ class Reaching(_Rewarded):
 
     def __init__(self, setup: Setup, asked: RewardSettings) -> None:
         super().__init__(setup, asked)
-        self._goals = setup.patches_named(asked.goal)
+        self._goals = setup.patches_to_visit(asked.goal)
 
     def each_step(self, robots: Robots) -> None:
         robots.running &= ~robots.on_patch[:, self._goals].any(axis=1)
 
     def reward(self, robots: Robots, stage: int) -> list[Floats]:
-        distance = _distance(robots, robots.patches[:, self._goals])
+        distance = robots.distance_to(robots.patches[:, self._goals])
         success = robots.on_patch[:, self._goals].any(axis=1) * self.is_spared(robots)
         spent = robots.bodies["steps"] / self.steps
-        fitness = np.where(success, 2 - spent, 1 - distance / self.diagonal) / 2
+        fitness = np.where(success, 2 - spent, 1 - distance / self.setup.arena.diagonal) / 2
         return [fitness * _forwardness(robots), success, robots.is_safe().astype(float), distance]
 
 
@@ -95,19 +94,15 @@ class Seeking(_Rewarded):
 
     def __init__(self, setup: Setup, asked: RewardSettings) -> None:
         super().__init__(setup, asked)
-        lamps = setup.lamps_named(asked.goal)
-        self._goals = lamps[setup.marks.usual["power"][lamps] > 0]
-        if not len(self._goals):
-            raise InputError("arena.lamps to seek are all off; give one some power")
-        setup.columns("light", "sectors", "bearing")
+        self._goals = setup.lamps_to_see(asked.goal)
         self._near = asked.near or _NEAR_IN_DIAMETERS * setup.robot.diameter
 
     def each_step(self, robots: Robots) -> None:
-        distance = _distance(robots, robots.lamps[:, self._goals])
+        distance = robots.distance_to(robots.lamps[:, self._goals])
         robots.earn(self._near / np.maximum(distance, self._near))
 
     def reward(self, robots: Robots, stage: int) -> list[Floats]:
-        distance = _distance(robots, robots.lamps[:, self._goals])
+        distance = robots.distance_to(robots.lamps[:, self._goals])
         success = (distance <= self._near) * self.is_spared(robots)
         fitness = (robots.earned / self.steps + success) / 2
         return [fitness * _forwardness(robots), success, robots.is_safe().astype(float), distance]
@@ -123,6 +118,8 @@ _REWARDS: dict[str, type[_Rewarded]] = {"avoid": Avoiding, "reach": Reaching, "s
 def rewarded(setup: Setup, asked: RewardSettings) -> RobotScenario:
     if asked.goal and asked.reward not in ("reach", "seek"):
         raise InputError("trial.goal is for the rewards 'reach' and 'seek'; drop it")
+    if asked.near and asked.reward != "seek":
+        raise InputError("trial.near is for the reward 'seek'; drop it")
     if asked.reward != "roam":
         return _REWARDS[asked.reward](setup, asked)
     if not asked.fragile:
@@ -141,10 +138,3 @@ class GeneralTask(ControlTask):
 def _forwardness(robots: Robots) -> Floats:
     """Most robots are blind behind, and a population that once reverses seldom turns round."""
     return np.where(robots.bodies["advance"] < 0, 0.5, 1.0)
-
-
-def _distance(robots: Robots, marks: Rows) -> Floats:
-    """Return how far each robot is from the nearest of its episode's marks."""
-    east = marks["x"][robots.episode] - robots.bodies["x"][:, None]
-    north = marks["y"][robots.episode] - robots.bodies["y"][:, None]
-    return np.asarray(np.sqrt((east * east + north * north).min(axis=1)))

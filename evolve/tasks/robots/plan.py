@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ....base.kernel import Record
-from ....sim.worlds.arena import is_closed
 from ....sim.worlds.scene import Floats, Rows
 from ....sim.worlds.setup import Setup
+from ....sim.worlds.walls import is_closed
 
 _LONGER_SIDE, _LEAST_WIDTH, _MARGIN, _FOOT, _PAINT = 480, 440, 14, 46, 5
 _EDGE, _FLOOR, _SOLID, _LIGHT, _CHARGER = "#777", "#f7f5ef", "#ccc", "#e69f00", "#009e73"

@@ -11,16 +11,14 @@ from ....sim.worlds.loop import Drivers, play
 from ....sim.worlds.robots import Robots, Setup
 from ....sim.worlds.settings import ArenaSettings, RobotSettings
 from ....sim.worlds.teams import Teams
-from ...exhibits import Drawing, Exhibit
+from ...exhibits import Exhibit
 from ...genomes.encoding import Floats
 from ...settings import Positive, Section
 from ..control.game import Game, Lineup
 from ..control.game_task import GameExperiment, GameTask
 from ..control.scenario import Entrants, Seeds
-from .animation import draw_animation
 from .film import Film
-from .picture import draw_path
-from .scenario import describe_robot
+from .scenario import describe_robot, refuse_crowd, show
 
 _BOUTS_SHOWN = 2
 
@@ -54,6 +52,7 @@ class Pursuit(Game):
         self._setup = Setup(experiment.arena, **robots)
         self._steps = self._setup.steps_in(experiment.bout.seconds, "bout.seconds")
         self.ports = [kind.ports for kind in self._setup.kinds]
+        refuse_crowd(self._setup)
 
     def describe_ports(self, side: int) -> list[str]:
         return describe_robot(self._setup.kinds[side].robot)
@@ -68,10 +67,8 @@ class Pursuit(Game):
     def exhibits(self, entrants: Sequence[Entrants], seed: int) -> list[Exhibit]:
         seeds, owners = np.int64(seed) ^ np.arange(_BOUTS_SHOWN), np.zeros(_BOUTS_SHOWN, np.intp)
         film = Film(*self._begin([(side, owners) for side in entrants], seeds))
-        paths = [
-            Drawing(f"The paths in bout {n + 1}", draw_path(film, n)) for n in range(len(seeds))
-        ]
-        return [*paths, Drawing("Bout 1 in motion", draw_animation(film, 0))]
+        paths = {f"The paths in bout {n + 1}": [n] for n in range(len(seeds))}
+        return show(film, paths, "Bout 1 in motion")
 
     def _begin(self, lineups: Sequence[Lineup], seeds: Seeds) -> tuple[Robots, Drivers]:
         robots = Robots(self._setup, seeds, self._steps, ends_on_contact=True)

@@ -11,14 +11,12 @@ from numpy.typing import NDArray
 from ....base.errors import InputError
 from ....sim.worlds.loop import play
 from ....sim.worlds.robots import Robots, Setup
-from ...exhibits import Drawing, Exhibit
+from ...exhibits import Exhibit
 from ...settings import ObjectiveSettings, Positive, Section
 from ..control.scenario import Entrants, Owners, Seeds
 from ..control.task import ControlTask
-from .animation import draw_animation
 from .film import Film
-from .picture import draw_path
-from .scenario import RobotExperiment, RobotScenario
+from .scenario import RobotExperiment, RobotScenario, show
 
 TARGET = "target"
 # Each start faces this much further round than the last, so that neighbours differ widely.
@@ -56,20 +54,18 @@ class ReachingScenario(RobotScenario):
         },
         "controller": {"kind": "pla", "moves": _MOVES, "or_density": 0.5},
     }
-    is_fragile, checked_trials = True, 1
+    is_fragile, is_alone, checked_trials = True, True, 1
 
     def __init__(self, setup: Setup, asked: TrialSettings) -> None:
         super().__init__(setup, setup.steps_in(asked.seconds, "trial.seconds"))
-        if setup.members > 1:
-            raise InputError("this task starts one robot from each point; leave robot.count at 1")
-        self._targets, arena = setup.patches_named(TARGET), setup.arena
+        self._targets, arena = setup.patches_to_visit(TARGET), setup.arena
         middles = (np.indices((asked.grid, asked.grid)).reshape(2, -1).T + 0.5) / asked.grid
         points = arena.corner + middles * arena.size
         starts = np.column_stack([points, _GOLDEN_ANGLE * np.arange(len(points)) % 360])
         self.starts = starts[arena.room(points) > 0]
         if not len(self.starts):
             raise InputError("every start of the grid is in a wall; change trial.grid")
-        self.is_noisy = _varies(setup)
+        self.lives, self.is_noisy = len(self.starts), _varies(setup)
 
     def each_step(self, robots: Robots) -> None:
         robots.running &= ~self._has_arrived(robots)
@@ -81,22 +77,18 @@ class ReachingScenario(RobotScenario):
         return robots
 
     def reward(self, robots: Robots, stage: int) -> list[NDArray[np.float64]]:
-        bodies, targets = robots.bodies[:, None], robots.patches[:, self._targets]
-        way = np.hypot(targets["x"] - bodies["x"], targets["y"] - bodies["y"]).min(axis=1)
+        way = robots.distance_to(robots.patches[:, self._targets])
         has_arrived = self._has_arrived(robots)
-        credit = _CREDIT * (1 - way / np.hypot(*self.setup.arena.size))
+        credit = _CREDIT * (1 - way / self.setup.arena.diagonal)
         return [np.where(has_arrived, 1.0, credit), 1.0 * has_arrived]
 
-    def score(
+    def score_share(
         self, entrants: Entrants, owners: Owners, seeds: Seeds, stage: int
     ) -> NDArray[np.float64]:
-        count, parts = len(self.starts), []
-        for first in range(0, len(owners), step := max(1, entrants.room // count)):
-            some = slice(first, first + step)
-            episodes = owners[some].repeat(count), self._episode_seeds(seeds[some])
-            parts.append(super().score(entrants, *episodes, stage))
-        fitness, arrivals = np.concatenate(parts).reshape(len(owners), count, -1).sum(axis=1).T
-        return np.column_stack([fitness / count, arrivals == count, arrivals])
+        episodes = owners.repeat(self.lives), self._episode_seeds(seeds)
+        lives = super().score_share(entrants, *episodes, stage).reshape(len(seeds), self.lives, -1)
+        fitness, arrivals = lives.sum(axis=1).T
+        return np.column_stack([fitness / self.lives, arrivals == self.lives, arrivals])
 
     def judge(self, entrant: Entrants, seed: int) -> dict[str, Any]:
         robots = super().world(seeds := np.int64(seed) ^ np.arange(_RANDOM_STARTS), 0)
@@ -109,10 +101,8 @@ class ReachingScenario(RobotScenario):
     def exhibits(self, entrant: Entrants, seed: int, stage: int) -> list[Exhibit]:
         seeds = self._episode_seeds(np.array([seed * self.is_noisy]))
         film = Film(*self.begin(entrant, np.zeros(len(seeds), np.intp), seeds, stage))
-        return [
-            Drawing("The paths from all starts", draw_path(film, list(range(len(seeds))))),
-            Drawing("The robot from the first start", draw_animation(film, 0)),
-        ]
+        paths = {"The paths from all starts": range(self.lives)}
+        return show(film, paths, "The robot from the first start")
 
     def _episode_seeds(self, seeds: Seeds) -> Seeds:
         return np.asarray((seeds[:, None] ^ np.arange(len(self.starts))).ravel())

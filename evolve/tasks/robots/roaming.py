@@ -8,7 +8,7 @@ from msgspec import Meta, field
 from numpy.typing import NDArray
 
 from ....sim.worlds.robots import Robots, Setup
-from ...settings import Fraction, ObjectiveSettings, Positive, Section
+from ...settings import Fraction, Positive, Section
 from ..control.task import ControlTask
 from .scenario import RobotExperiment, RobotScenario
 
@@ -32,9 +32,6 @@ class RoamingExperiment(RobotExperiment, frozen=True, kw_only=True):
 
 class RoamingScenario(RobotScenario):
     measures = ("fitness", "success", "safe", "speed", "roaming")
-    objectives = ObjectiveSettings(
-        maximise=["fitness", "success"], combine="priority", goals={"success": 0.95}
-    )
     defaults: Mapping[str, Mapping[str, Any]] = {
         "noise": {"trials": 9},
         "search": {"kind": "ga", "tournament": 8, "crossover": "uniform", "rate": 0.01},

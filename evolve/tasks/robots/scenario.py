@@ -1,14 +1,18 @@
 """What all robot tasks share. One of them only has to say how its episodes are rewarded."""
 
 from abc import abstractmethod
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ....base.errors import InputError
 from ....sim.worlds.loop import Drivers, play
 from ....sim.worlds.robots import Robots, Setup
 from ....sim.worlds.settings import ArenaSettings, RobotSettings
 from ...exhibits import Drawing, Exhibit
+from ...settings import ObjectiveSettings
+from ..control.problem import in_shares
 from ..control.scenario import Entrants, Owners, Scenario, Seeds
 from ..control.settings import ControlExperiment
 from .animation import draw_animation
@@ -35,15 +39,22 @@ def describe_robot(robot: RobotSettings) -> list[str]:
 
 
 class RobotScenario(Scenario):
-    """An episode lasts ``steps``, or if the robot ``is_fragile``, until its first collision."""
+    """An episode lasts ``steps``, or if the robot ``is_fragile``, until its first collision.
 
-    is_fragile = ends_on_contact = False
+    A trial has so many ``lives``, each an episode. A robot that ``is_alone`` can have no mates.
+    """
+
+    objectives = ObjectiveSettings(
+        maximise=["fitness", "success"], combine="priority", goals={"success": 0.95}
+    )
+    is_fragile = ends_on_contact = is_alone = False
+    lives = 1
 
     def __init__(self, setup: Setup, steps: int) -> None:
         self.setup, self.steps, self.ports = setup, steps, setup.ports
-        if setup.members > 1:
-            # An arena that is too crowded is refused now, and not in mid-run.
-            Robots(setup, np.arange(_CROWDS_TRIED), steps)
+        if self.is_alone and setup.members > 1:
+            raise InputError("robot.count must be 1, as the task is for one robot")
+        refuse_crowd(setup)
 
     @abstractmethod
     def reward(self, robots: Robots, stage: int) -> list[NDArray[np.float64]]:
@@ -69,6 +80,16 @@ class RobotScenario(Scenario):
     def score(
         self, entrants: Entrants, owners: Owners, seeds: Seeds, stage: int
     ) -> NDArray[np.float64]:
+        def score(some: slice) -> NDArray[np.float64]:
+            return self.score_share(entrants, owners[some], seeds[some], stage)
+
+        room = max(1, entrants.room // (self.lives * self.setup.members))
+        return in_shares(score, len(seeds), 1, room)
+
+    def score_share(
+        self, entrants: Entrants, owners: Owners, seeds: Seeds, stage: int
+    ) -> NDArray[np.float64]:
+        """Score some trials, for all of whose controllers there is room at once."""
         robots, drivers = self.begin(entrants, owners, seeds, stage)
         play(robots, drivers)
         scores = np.column_stack(self.reward(robots, stage))
@@ -78,8 +99,17 @@ class RobotScenario(Scenario):
         seeds = np.int64(seed) ^ np.arange(_PATHS_SHOWN)
         film = Film(*self.begin(entrant, np.zeros(len(seeds), np.intp), seeds, stage))
         whose = "robot's path" if self.setup.members == 1 else "robots' paths"
-        paths = [
-            Drawing(f"The {whose} in trial {episode + 1}", draw_path(film, episode))
-            for episode in range(len(seeds))
-        ]
-        return [*paths, Drawing("Trial 1 in motion", draw_animation(film, 0))]
+        paths = {f"The {whose} in trial {n + 1}": [n] for n in range(len(seeds))}
+        return show(film, paths, "Trial 1 in motion")
+
+
+def refuse_crowd(setup: Setup) -> None:
+    """An arena that is too crowded is refused now, and not in mid-run."""
+    if setup.members > 1:
+        Robots(setup, np.arange(_CROWDS_TRIED), 1)
+
+
+def show(film: Film, paths: Mapping[str, Sequence[int]], motion: str) -> list[Exhibit]:
+    """Draw the ``paths`` of some episodes under each title, and then the first in ``motion``."""
+    drawn = [Drawing(title, draw_path(film, episodes)) for title, episodes in paths.items()]
+    return [*drawn, Drawing(motion, draw_animation(film, 0))]

@@ -7,17 +7,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ....base.errors import InputError
 from ....sim.worlds.loop import Drivers, play
 from ....sim.worlds.robots import Robots, Setup
-from ...exhibits import Drawing, Exhibit
+from ...exhibits import Exhibit
 from ...genomes.encoding import Floats
-from ...settings import ObjectiveSettings
 from ..control.scenario import Entrants, Owners, Seeds
-from .animation import draw_animation
 from .film import Film
-from .picture import draw_path
-from .scenario import RobotScenario
+from .scenario import RobotScenario, show
 
 # Sets the seeds of a trial's lives apart.
 _SALT = 0x6A09E667F3BCC9
@@ -26,16 +22,12 @@ _SALT = 0x6A09E667F3BCC9
 class SeeingScenario(RobotScenario):
     """A trial is so many ``lives``. ``reward`` gives each life's measures, the fitness first."""
 
-    objectives = ObjectiveSettings(
-        maximise=["fitness", "success"], combine="priority", goals={"success": 0.95}
-    )
+    is_alone = True
     defaults: Mapping[str, Mapping[str, Any]] = {"controller": {"kind": "drnn"}}
 
     def __init__(self, setup: Setup, steps: int, lives: int) -> None:
         super().__init__(setup, steps)
         self.lives, self.eyes = lives, len(setup.columns("eye"))
-        if setup.members > 1:
-            raise InputError("the task is for one robot; drop robot.count")
 
     @abstractmethod
     def placings(self, bodies: Floats) -> Floats:
@@ -67,21 +59,15 @@ class SeeingScenario(RobotScenario):
         robots.aim(self.placings(entrants.bodies)[owners])
         return robots, drivers
 
-    def score(
+    def score_share(
         self, entrants: Entrants, owners: Owners, seeds: Seeds, stage: int
     ) -> NDArray[np.float64]:
-        parts, step = [], max(1, entrants.room // self.lives)
-        for some in (slice(first, first + step) for first in range(0, len(seeds), step)):
-            robots, drivers = self.begin(entrants, owners[some], seeds[some], stage)
-            play(robots, drivers)
-            scores = np.reshape(self.reward(robots, stage), (len(self.measures), -1, self.lives))
-            parts.append(np.column_stack(self.gather(scores)))
-        return np.concatenate(parts)
+        robots, drivers = self.begin(entrants, owners, seeds, stage)
+        play(robots, drivers)
+        scores = np.reshape(self.reward(robots, stage), (len(self.measures), -1, self.lives))
+        return np.column_stack(self.gather(scores))
 
     def exhibits(self, entrant: Entrants, seed: int, stage: int) -> list[Exhibit]:
         film = Film(*self.begin(entrant, np.zeros(1, np.intp), np.array([seed]), stage))
-        paths = [
-            Drawing(self.caption(film.robots, life), draw_path(film, life))
-            for life in sorted({0, self.lives - 1})
-        ]
-        return [*paths, Drawing("The first life in motion", draw_animation(film, 0))]
+        paths = {self.caption(film.robots, life): [life] for life in (0, self.lives - 1)}
+        return show(film, paths, "The first life in motion")

@@ -127,7 +127,7 @@ def test_dsm_robot_learns_and_drives_alike_from_the_virtual_board(cli, tmp_path)
     ("words", "message"),
     [
         ("pla-robot --set trial.grid=1", "every start of the grid is in a wall"),
-        ("pla-robot --set robot.count=2", "leave robot.count at 1"),
+        ("pla-robot --set robot.count=2", "the task is for one robot"),
         ("dsm-robot --set robot.step=0.5", "controller.period cannot be 0.5"),
         ("dsm-robot --set robot.sensors=[{kind='bumper'}]", "sonar"),
     ],

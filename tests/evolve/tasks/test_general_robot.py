@@ -28,6 +28,33 @@ def measures(wheels, start, seconds, reward, **trial):
     return scores[0].tolist()
 
 
+def patch(x, y, radius):
+    return {"centre": [x, y], "radius": radius}
+
+
+@pytest.mark.parametrize(
+    "shape",
+    [patch(2, 0, 0.075), patch(1, 0.5, 1e-4), patch(-500, 0, 500.1), {"size": [0.1, 0.1]}],
+)
+def test_a_patch_of_any_size_that_can_be_stood_on_is_taken(shape):
+    assert make(patches=[shape]).patches_to_visit().tolist() == [0]
+
+
+def test_clones_are_played_in_shares_for_which_the_controller_has_room():
+    class Cramped(ByHand):
+        room = 7
+
+        def drivers(self, owners, seeds):
+            assert len(owners) <= self.room
+            return self
+
+    experiment = load_experiment(find_built_in("robot"), {"robot.count": 3, "trial.seconds": 2})
+    scenario = rewarded(experiment.setup(), experiment.trial)
+    trials = np.zeros(5, np.intp), np.arange(5), 0
+    shared, whole = (scenario.score(each(lambda _: [1, 1]), *trials) for each in (Cramped, ByHand))
+    assert (shared == whole).all() and np.ptp(whole[:, 0]) > 0
+
+
 def test_avoiding_rewards_straight_travel_without_a_collision():
     assert measures([1, 1], [0.1, 0.1], 5, "avoid") == pytest.approx([1, 1, 1, 1])
     assert measures([0.5, 1], [0.7, 0.1], 1, "avoid") == pytest.approx([0.375 / 2, 0, 1, 0.75])
@@ -110,6 +137,10 @@ def test_a_mistake_is_refused_with_its_line(tmp_path, old, new, message):
         ({"trial.reward": "reach", "arena.patches": []}, "arena.patches has none"),
         ({"trial.reward": "reach", "trial.goal": "gaol"}, "did you mean 'goal'"),
         ({"trial.reward": "avoid", "trial.goal": "goal"}, "is for the rewards"),
+        ({"trial.reward": "avoid", "trial.near": 0.1}, "is for the reward 'seek'"),
+        ({"robot.sensors": [{"kind": "bearing", "sees": "goal"}]}, "or that sees 'lamp'"),
+        ({"trial.reward": "reach", "arena.patches": [patch(0.35, 0.25, 0.07)]}, "can stand on"),
+        ({"trial.reward": "reach", "arena.patches": [patch(1, 0, 0.038)]}, "can stand on"),
         ({"arena.lamps": [{"power": 0}]}, "all off"),
         ({"robot.count": 64, "arena.start": [0.2, 0.2], "arena.spread": 0.1}, "nowhere to start"),
     ],

@@ -3,6 +3,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from robot_cases import ByHand
 from support import need_tool
 
 import evohw
@@ -16,23 +17,11 @@ from evohw.evolve.tasks.control.teams import TeamTrials
 from evohw.hdl.fabrics.spiking import SpikingCore
 from evohw.host.virtual.chip import VirtualChip
 from evohw.host.virtual.terminal import VirtualBoard
-from evohw.sim.worlds.loop import Drivers
 
 HUNT = (
     "run predator-prey --seed 1 --json --set search.population=24 --set coevolution.opponents=3 "
     "--set coevolution.bouts=1 --set coevolution.progress=-1 --set bout.seconds=10"
 )
-
-
-class ByHand(Drivers):
-    def __init__(self, rule):
-        self._rule = rule
-
-    def drivers(self, owners, seeds):
-        return self
-
-    def step(self, senses, running):
-        return np.broadcast_to(self._rule(senses), (len(senses), 2))
 
 
 def task(name, keys):
@@ -92,6 +81,7 @@ def test_two_spiking_sides_share_a_board(cli):
         ("predator-prey --backend virtual", "neither side's controller is hardware"),
         ("predator-prey --set prey_controller.hiden=1", "prey_controller.hiden is no key"),
         ("predator-prey --set prey.count=2", "prey.count must be 1"),
+        ("predator-prey --set prey.diameter=0.4", "one of 2 robots nowhere to start"),
         ("predator-prey --set objectives.goals.fitness=1", "does not fit coevolution"),
         ("predator-prey --set coevolution.pairing=all --set noise.trials=999", "9,990,000 bouts"),
         ("foraging --set robot.count=1", "trial.carriers is more than the team's 1"),
