@@ -9,7 +9,7 @@ from ...hdl.fabrics.dsm import TICKS_A_SECOND, Dsm, Machines
 from ...hdl.fabrics.pla import Planes
 from ...hdl.netlist.writers.svg import text_width
 from ..exhibits import Drawing, Exhibit, Table
-from .pictures import BLUE, FONT, GREY, INK, MARGIN, RED, svg_document, svg_text
+from .canvas import BLUE, FONT, GREY, INK, MARGIN, RED, svg_document, svg_text
 
 _WIDEST, _ROW, _TRACK, _LATCH, _MOST_WORDS_LISTED = 720, 16, 34, 76, 64
 

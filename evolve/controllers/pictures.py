@@ -1,7 +1,6 @@
 """Pictures of a network and of its spikes."""
 
 import base64
-import html
 import io
 from collections.abc import Sequence
 
@@ -9,13 +8,12 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from PIL import Image, ImageColor
 
-from ...hdl.netlist.writers.svg import printable, text_width
+from ...hdl.netlist.writers.svg import text_width
 from ..exhibits import Drawing, Exhibit
 from ..genomes.encoding import Floats
 from .anatomy import Flags
+from .canvas import BLUE, FONT, GREY, INK, LINE, MARGIN, RED, svg_document, svg_text
 
-BLUE, RED, INK, GREY = "#0072b2", "#d55e00", "#1c2430", "#76818f"
-FONT, _LINE, MARGIN = 12, 13, 10
 # Past these, lines are a tangle, and a matrix reads better.
 _MOST_LINKS, _MOST_IN_A_COLUMN = 160, 32
 _PITCH, _SPAN, _WIDEST, _STRIPS = 24, 280, 800, 3
@@ -66,7 +64,7 @@ def draw_raster(names: Sequence[str], spikes: ArrayLike, inputs: int) -> Exhibit
     bottom = MARGIN + pitch * len(names)
     width = _WIDEST // max(1, len(starts)) * len(starts)
     pixels = _tinted(np.array([ImageColor.getrgb(c) for c in colours])[:, None], np.sqrt(shares))
-    if pitch > _LINE:
+    if pitch > LINE:
         pixels = pixels.repeat(7, 0)
         pixels[::7] = pixels[6::7] = 255
     if width >= _STRIPS * len(starts):
@@ -81,13 +79,11 @@ def draw_raster(names: Sequence[str], spikes: ArrayLike, inputs: int) -> Exhibit
     for tick in range(0, ticks, step):
         x = left + width * (tick + 0.5) / (together * len(starts))
         parts.append(f'<path d="M{x:.1f} {bottom:.1f}v4" stroke="{INK}"/>')
-        parts.append(svg_text(str(tick), x, bottom + _LINE, "middle"))
+        parts.append(svg_text(str(tick), x, bottom + LINE, "middle"))
     key = "Ticks. Inputs are grey, and neurons blue" + (
         f". A column is {together} ticks, and deeper with more spikes" * (together > 1)
     )
-    return Drawing(
-        "Spikes", svg_document(parts, left + width + 2 * MARGIN, bottom + 2 * _LINE, key)
-    )
+    return Drawing("Spikes", svg_document(parts, left + width + 2 * MARGIN, bottom + 2 * LINE, key))
 
 
 def _diagram(
@@ -164,7 +160,7 @@ def _signs(key: str, vetoes: Flags, style: str) -> str:
 
 
 def _pitch(rows: int) -> float:
-    return min(_LINE + 1, _WIDEST / max(1, rows))
+    return min(LINE + 1, _WIDEST / max(1, rows))
 
 
 def _tinted(colours: NDArray[np.int64], depth: NDArray[np.float64]) -> NDArray[np.uint8]:
@@ -188,23 +184,5 @@ def _image(pixels: NDArray[np.uint8], x: float, y: float, width: float, height: 
 def _row_labels(
     names: Sequence[str], left: float, top: float, pitch: float, anchor: str = "end"
 ) -> list[str]:
-    rows = range(0, len(names), int(np.ceil(_LINE / pitch)))
+    rows = range(0, len(names), int(np.ceil(LINE / pitch)))
     return [svg_text(names[row], left - 5, top + pitch * (row + 0.5), anchor) for row in rows]
-
-
-def svg_text(words: str, x: float, y: float, anchor: str, colour: str = INK) -> str:
-    place = f'x="{x:.0f}" y="{y + 4:.0f}" text-anchor="{anchor}"'
-    return f'<text {place} fill="{colour}">{html.escape(printable(words))}</text>'
-
-
-def svg_document(parts: list[str], width: float, height: float, key: str) -> str:
-    """The key goes under the picture, a sentence a line."""
-    lines = key.split(". ")
-    parts += [svg_text(t, MARGIN, height + _LINE * (n + 0.5), "start") for n, t in enumerate(lines)]
-    width = round(max(width, text_width(lines, FONT) + 2 * MARGIN))
-    height = round(height + _LINE * len(lines) + MARGIN)
-    return (
-        f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" '
-        f'viewBox="0 0 {width} {height}" font-family="monospace" font-size="{FONT}">'
-        f'<rect width="100%" height="100%" fill="#fff"/>{"".join(parts)}</svg>\n'
-    )
