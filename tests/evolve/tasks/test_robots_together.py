@@ -48,6 +48,7 @@ def test_a_hunt_resumes_checks_reports_and_exports_both_sides(cli):
     course(cli(f"{HUNT} --generations 5 --jobs 2 --run-dir b"))
     assert course(cli("resume b --generations 12 --json -o both.json")) == whole
     assert "sectors" in Path("predator.c").read_text()
+    assert "It evolved with a step of" in Path("predator.c").read_text()
     assert "sectors" not in Path("my_prey.c").read_text()
     assert json.loads(Path("both.json").read_text()) == whole["genome"]
     titles = " ".join(each["title"] for each in json.loads(Path("a/exhibits.json").read_text()))
