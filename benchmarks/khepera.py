@@ -1,6 +1,6 @@
 """Compare the Khepera experiments with their controls, over seeds.
 
-Run: python benchmarks/khepera.py plasticity|stillness|smoothness FIRST_SEED LAST_SEED
+Run: python benchmarks/khepera.py plasticity|stillness FIRST_SEED LAST_SEED
 """
 
 import sys
@@ -13,7 +13,6 @@ _STILL = {"retina.pan": 0, "retina.zoom": 0, "objectives.maximise": ["accuracy",
 COMPARISONS = {
     "plasticity": ("light-switch", {"Hebbian": {}, "fixed": _FIXED}),
     "stillness": ("active-vision", {"still": _STILL}),
-    "smoothness": ("khepera", {"alone": {"objectives.maximise": ["smoothness", "success"]}}),
 }
 
 

@@ -60,7 +60,7 @@ class HomingScenario(RobotScenario):
     )
     defaults: Mapping[str, Mapping[str, Any]] = {
         "noise": {"trials": 4},
-        "search": {"kind": "ga", "tournament": 5, "crossover": "uniform"},
+        "search": {"kind": "ga", "tournament": 5, "crossover": "uniform", "patience": 20},
         "controller": {"kind": "rate", "hidden": 5, "recurrent": "hidden"},
     }
 
@@ -82,7 +82,8 @@ class HomingScenario(RobotScenario):
         trips, asked = robots.trips, self._asked.trips
         is_success = (robots.bodies["charge"] > 0) & (trips >= asked)
         # By speed alone, it pays best to circle at the charger's edge.
-        fitness = robots.earned / self.steps * (1 + np.minimum(trips, asked)) / (1 + asked)
+        venture = robots.roaming() * (1 + np.minimum(trips, asked)) / (1 + asked)
+        fitness = robots.earned / self.steps * venture * (1 + is_success) / 2
         reserve = robots.reserve / np.maximum(trips, 1) * self.setup.robot.step
         return [fitness, 1.0 * is_success, robots.bodies["steps"] / self._battery, trips, reserve]
 

@@ -91,7 +91,8 @@ class LappingScenario(RobotScenario):
         is_success = is_safe & (laps >= self._asked.laps) & (speed > 0)
         smoothness = robots.earned / self.steps
         # By smoothness alone it pays best to shudder on the spot, as these wheels reverse at once.
-        fitness = smoothness * np.minimum(laps / self._asked.laps, 1) * (1 + is_success) / 2
+        progress = np.minimum(laps / self._asked.laps, 1) * (speed > 0)
+        fitness = smoothness * progress * (1 + is_success) / 2
         return [fitness, 1.0 * is_success, smoothness, laps, 1.0 * is_safe, speed]
 
 
