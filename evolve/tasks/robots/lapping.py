@@ -8,11 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ....base.errors import InputError
+from ....sim.worlds.arena import Arena
 from ....sim.worlds.loop import Values
 from ....sim.worlds.robots import Robots, Setup
 from ....sim.worlds.scene import Floats
-from ....sim.worlds.settings import Point
-from ...settings import ObjectiveSettings, Positive, Section
+from ....sim.worlds.settings import ArenaSettings, Point
+from ...settings import Positive, Section
 from ..control.scenario import Seeds
 from ..control.task import ControlTask
 from .scenario import RobotExperiment, RobotScenario
@@ -59,9 +60,6 @@ class Lappers(Robots):
 
 class LappingScenario(RobotScenario):
     measures = ("fitness", "success", "smoothness", "laps", "safe", "speed")
-    objectives = ObjectiveSettings(
-        maximise=["fitness", "success"], combine="priority", goals={"success": 0.95}
-    )
     defaults: Mapping[str, Mapping[str, Any]] = {
         "noise": {"trials": 5},
         "search": {"kind": "ga", "tournament": 5, "crossover": "uniform"},
@@ -72,8 +70,8 @@ class LappingScenario(RobotScenario):
         super().__init__(setup, setup.steps_in(asked.seconds, "trial.seconds"))
         setup.columns("infrared", "range")
         point, arena = np.array([asked.around]), setup.arena
-        is_within = (abs(point - arena.corner - arena.size / 2) < arena.size / 2).all()
-        if not is_within or arena.room(point)[0] >= 0:
+        outline = Arena(ArenaSettings(walls=arena.settings.walls[:1]), 2 * arena.radius)
+        if outline.room(point)[0] < 0 or arena.room(point)[0] >= 0:
             raise InputError(
                 f"trial.around {list(asked.around)} is in no wall that a robot could lap; "
                 "choose a point in the maze's island"

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from ....base.errors import InputError
 from ....sim.worlds.loop import Values
 from ....sim.worlds.robots import Robots, Setup
-from ...settings import Fraction, ObjectiveSettings, Positive, Section
+from ...settings import Fraction, Positive, Section
 from ..control.scenario import Seeds
 from ..control.task import ControlTask
 from .scenario import RobotExperiment, RobotScenario
@@ -53,9 +53,6 @@ class Switchers(Robots):
 
 class SwitchScenario(RobotScenario):
     measures = ("fitness", "success", "switched", "basking")
-    objectives = ObjectiveSettings(
-        maximise=["fitness", "success"], combine="priority", goals={"success": 0.95}
-    )
     defaults: Mapping[str, Mapping[str, Any]] = {
         "noise": {"trials": 4},
         "search": {"kind": "ga", "tournament": 5, "crossover": "uniform"},
@@ -69,9 +66,9 @@ class SwitchScenario(RobotScenario):
             raise InputError(
                 f"trial.last is longer than a trial; make it at most {asked.seconds:g}"
             )
-        setup.lamps_named()
+        setup.lamps_to_see()
         for name in ("switch", "rest"):
-            setup.patches_named(name)
+            setup.patches_to_visit(name)
 
     def world(self, seeds: Seeds, stage: int) -> Switchers:
         return Switchers(self.setup, seeds, self.steps, self._last)

@@ -68,7 +68,8 @@ class Pursuit(Game):
         seeds, owners = np.int64(seed) ^ np.arange(_BOUTS_SHOWN), np.zeros(_BOUTS_SHOWN, np.intp)
         film = Film(*self._begin([(side, owners) for side in entrants], seeds))
         paths = {f"The paths in bout {n + 1}": [n] for n in range(len(seeds))}
-        return show(film, paths, "Bout 1 in motion")
+        longest = max(range(len(seeds)), key=film.steps)
+        return show(film, paths, f"Bout {longest + 1} in motion", longest)
 
     def _begin(self, lineups: Sequence[Lineup], seeds: Seeds) -> tuple[Robots, Drivers]:
         robots = Robots(self._setup, seeds, self._steps, ends_on_contact=True)

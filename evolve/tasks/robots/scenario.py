@@ -109,7 +109,7 @@ def refuse_crowd(setup: Setup) -> None:
         Robots(setup, np.arange(_CROWDS_TRIED), 1)
 
 
-def show(film: Film, paths: Mapping[str, Sequence[int]], motion: str) -> list[Exhibit]:
-    """Draw the ``paths`` of some episodes under each title, and then the first in ``motion``."""
+def show(film: Film, paths: Mapping[str, Sequence[int]], motion: str, of: int = 0) -> list[Exhibit]:
+    """Draw the ``paths`` of some episodes under each title, and then the ``motion`` of one."""
     drawn = [Drawing(title, draw_path(film, episodes)) for title, episodes in paths.items()]
-    return [*drawn, Drawing(motion, draw_animation(film, 0))]
+    return [*drawn, Drawing(motion, draw_animation(film, of))]

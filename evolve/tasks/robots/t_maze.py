@@ -11,7 +11,7 @@ from ....base.errors import InputError
 from ....sim.worlds.loop import Values
 from ....sim.worlds.placing import shares_of
 from ....sim.worlds.robots import Robots, Setup
-from ...settings import ObjectiveSettings, Positive, Section
+from ...settings import Positive, Section
 from ..control.scenario import Entrants, Owners, Seeds
 from ..control.task import ControlTask
 from .scenario import RobotExperiment, RobotScenario
@@ -71,9 +71,7 @@ class MazeScenario(RobotScenario):
     """A success goes straight to the goal in every round, unless the goal is new to its arm."""
 
     measures = ("fitness", "success", "right", "on_goal")
-    objectives = ObjectiveSettings(
-        maximise=["fitness", "success"], combine="priority", goals={"success": 0.95}
-    )
+    is_alone, lives = True, 2
     defaults: Mapping[str, Mapping[str, Any]] = {
         "noise": {"trials": 1},
         "search": {"kind": "cma-es", "step": 0.15},
@@ -88,21 +86,28 @@ class MazeScenario(RobotScenario):
             raise InputError(
                 f"trial.rounds is too few for the goal to move; make it {2 * asked.least} or more"
             )
-        if (len(setup.patches_named("end")), len(setup.patches_named("goal"))) != (2, 1):
+        ends, goals = setup.patches_to_visit("end"), setup.patches_named("goal")
+        if (len(ends), len(goals)) != (2, 1):
             raise InputError("arena.patches must have two named 'end', and one named 'goal'")
-        if setup.members > 1:
-            raise InputError("robot.count puts several robots in the maze; make it 1")
+        setup.need_sensor("floor", ["goal"])
+        shades = setup.marks.usual["shade"][setup.marks.groups["patches"]]
+        if goals[0] < ends.max() or shades[goals[0]] in shades[ends]:
+            raise InputError(
+                "arena.patches has a 'goal' that does not show on an 'end'; list it after them, "
+                "and give it another shade"
+            )
         self._asked = asked
 
     def world(self, seeds: Seeds, stage: int) -> Runners:
         return Runners(self.setup, seeds, self.steps, self._asked)
 
-    def score(
+    def score_share(
         self, entrants: Entrants, owners: Owners, seeds: Seeds, stage: int
     ) -> NDArray[np.float64]:
         """Fitness also counts a twin life with the arms swapped, or a fixed timetable would pay."""
         twins = np.column_stack([seeds, seeds ^ 1]).ravel()
-        lives = super().score(entrants, owners.repeat(2), twins, stage).reshape(len(seeds), 2, -1)
+        lives = super().score_share(entrants, owners.repeat(2), twins, stage)
+        lives = lives.reshape(len(seeds), 2, -1)
         return np.column_stack([np.sqrt(lives[:, :, 0].prod(axis=1)), lives[:, 0, 1:]])
 
     def reward(self, robots: Robots, stage: int) -> list[NDArray[np.float64]]:

@@ -14,6 +14,7 @@ from evohw.evolve.tasks import TASKS
 from evohw.sim.worlds.retina import Retinas, RetinaSettings
 
 TRIALS = 24
+BUMPER, END = "robot.sensors=[{kind='bumper'}]", "{name='end',radius=0.1,count=2}"
 
 
 def scenario(name, **keys):
@@ -184,6 +185,13 @@ def test_each_experiment_learns_and_checks(cli, name, generations, measure, leas
     [
         ("khepera", "trial.around=[0.05,0.05]", "in no wall that a robot could lap"),
         ("khepera", "trial.around=[2,2]", "in no wall that a robot could lap"),
+        ("khepera", "trial.around=[0.01,0.01]", "in no wall that a robot could lap"),
+        ("khepera", "trial.around=[0.4,0.45]", "in no wall that a robot could lap"),
+        ("light-switch", "arena.lamps=[{power=0}]", "all off"),
+        ("light-switch", BUMPER, "none of the kind 'light'"),
+        ("t-maze", BUMPER, "none of the kind 'floor'"),
+        ("t-maze", f"arena.patches=[{END},{{name='goal',radius=0.1}}]", "does not show"),
+        ("t-maze", f"arena.patches=[{{name='goal',radius=0.1,shade=1}},{END}]", "does not show"),
         ("homing", 'arena.patches=[{name="charger",radius=0.1}]', "charges = true"),
         ("light-switch", "trial.last=60", "longer than a trial"),
         ("t-maze", "trial.rounds=5", "make it 6 or more"),
