@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from ....base.errors import InputError
 from ....sim.worlds.loop import Values
 from ....sim.worlds.robots import Robots, Setup
-from ...settings import ObjectiveSettings, Positive, Section
+from ...settings import Positive, Section
 from ..control.scenario import Seeds
 from ..control.task import ControlTask
 from .lapping import clearance
@@ -55,9 +55,6 @@ class Homers(Robots):
 
 class HomingScenario(RobotScenario):
     measures = ("fitness", "success", "batteries", "trips", "reserve")
-    objectives = ObjectiveSettings(
-        maximise=["fitness", "success"], combine="priority", goals={"success": 0.95}
-    )
     defaults: Mapping[str, Mapping[str, Any]] = {
         "noise": {"trials": 4},
         "search": {"kind": "ga", "tournament": 5, "crossover": "uniform", "patience": 20},
@@ -67,11 +64,19 @@ class HomingScenario(RobotScenario):
     def __init__(self, setup: Setup, asked: TrialSettings) -> None:
         super().__init__(setup, setup.steps_in(asked.seconds, "trial.seconds"))
         setup.columns("infrared", "range")
-        chargers = np.flatnonzero([patch.charges for patch in setup.arena.settings.patches])
-        if setup.patches_named("charger").tolist() != chargers.tolist() or len(chargers) != 1:
+        patches = setup.marks.usual[setup.marks.groups["patches"]]
+        chargers = np.flatnonzero(patches["charges"])
+        if setup.patches_to_visit("charger").tolist() != chargers.tolist() or len(chargers) != 1:
             raise InputError("arena.patches needs one 'charger', and only it has charges = true")
         if not setup.robot.battery:
             raise InputError("robot.battery is missing; give the seconds that a charge lasts")
+        ways = setup.arena.places - patches[["x", "y"]][chargers[0]].tolist()
+        # A charger with no centre may be anywhere.
+        farthest = np.fmin(np.linalg.norm(ways, axis=1).max(), setup.arena.diagonal)
+        if asked.away > farthest:
+            raise InputError(
+                f"trial.away is further than a robot can go; keep under {farthest:.3g} m"
+            )
         self._asked, self._battery = asked, setup.kinds[0].battery
 
     def world(self, seeds: Seeds, stage: int) -> Homers:
@@ -85,7 +90,8 @@ class HomingScenario(RobotScenario):
         venture = robots.roaming() * (1 + np.minimum(trips, asked)) / (1 + asked)
         fitness = robots.earned / self.steps * venture * (1 + is_success) / 2
         reserve = robots.reserve / np.maximum(trips, 1) * self.setup.robot.step
-        return [fitness, 1.0 * is_success, robots.bodies["steps"] / self._battery, trips, reserve]
+        batteries = robots.bodies["steps"] / self._battery
+        return [fitness, is_success.astype(float), batteries, trips, reserve]
 
 
 class HomingTask(ControlTask):

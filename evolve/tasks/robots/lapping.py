@@ -9,10 +9,11 @@ from numpy.typing import NDArray
 
 from ....base.errors import InputError
 from ....sim.worlds.arena import Arena
+from ....sim.worlds.keys import Point
 from ....sim.worlds.loop import Values
 from ....sim.worlds.robots import Robots, Setup
 from ....sim.worlds.scene import Floats
-from ....sim.worlds.settings import ArenaSettings, Point
+from ....sim.worlds.settings import ArenaSettings
 from ...settings import Positive, Section
 from ..control.scenario import Seeds
 from ..control.task import ControlTask
@@ -91,7 +92,7 @@ class LappingScenario(RobotScenario):
         # By smoothness alone it pays best to shudder on the spot, as these wheels reverse at once.
         progress = np.minimum(laps / self._asked.laps, 1) * (speed > 0)
         fitness = smoothness * progress * (1 + is_success) / 2
-        return [fitness, 1.0 * is_success, smoothness, laps, 1.0 * is_safe, speed]
+        return [fitness, is_success.astype(float), smoothness, laps, is_safe.astype(float), speed]
 
 
 class LappingTask(ControlTask):

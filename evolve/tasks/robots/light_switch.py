@@ -75,9 +75,9 @@ class SwitchScenario(RobotScenario):
 
     def reward(self, robots: Robots, stage: int) -> list[NDArray[np.float64]]:
         assert isinstance(robots, Switchers)
-        basking, switched = robots.earned / self.steps, 1.0 * robots.is_lit[robots.episode]
+        basking, switched = robots.earned / self.steps, robots.is_lit[robots.episode].astype(float)
         is_success = (robots.earned - robots.early) / self._last >= self._stay
-        return [basking + _SWITCH_REWARD * switched, 1.0 * is_success, switched, basking]
+        return [basking + _SWITCH_REWARD * switched, is_success.astype(float), switched, basking]
 
 
 class SwitchTask(ControlTask):

@@ -193,6 +193,8 @@ def test_each_experiment_learns_and_checks(cli, name, generations, measure, leas
         ("t-maze", f"arena.patches=[{END},{{name='goal',radius=0.1}}]", "does not show"),
         ("t-maze", f"arena.patches=[{{name='goal',radius=0.1,shade=1}},{END}]", "does not show"),
         ("homing", 'arena.patches=[{name="charger",radius=0.1}]', "charges = true"),
+        ("homing", "trial.away=0.6", "keep under 0.56"),
+        ("homing", 'arena.patches=[{name="charger",centre=[0,0],radius=0.03}]', "can stand on"),
         ("light-switch", "trial.last=60", "longer than a trial"),
         ("t-maze", "trial.rounds=5", "make it 6 or more"),
         ("t-maze", 'arena.patches=[{name="end",radius=0.1},{name="goal",radius=0.1}]', "two named"),
