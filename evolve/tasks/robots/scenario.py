@@ -32,9 +32,11 @@ class RobotExperiment(ControlExperiment, frozen=True, kw_only=True):
 
 def describe_robot(robot: RobotSettings) -> list[str]:
     least = 0 if robot.forward_only else -robot.top_speed
+    bands = f"A motor's range is cut into {robot.speeds} equal bands, each for one speed."
     return [
         f"It evolved with a step of {robot.step:g} s, on a robot {robot.diameter:g} m across.",
         f"A wheel goes at {least:g} m/s with its motor at -1, and at {robot.top_speed:g} at 1.",
+        *[bands] * bool(robot.speeds),
     ]
 
 

@@ -3,7 +3,7 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
-from robot_cases import ByHand, make, posed
+from robot_cases import ByHand, make, posed, robot_of
 
 import evohw
 from evohw.base.errors import InputError
@@ -13,6 +13,7 @@ from evohw.evolve.tasks.robots.animation import draw_animation
 from evohw.evolve.tasks.robots.film import Film
 from evohw.evolve.tasks.robots.general import rewarded
 from evohw.evolve.tasks.robots.picture import draw_path
+from evohw.evolve.tasks.robots.scenario import describe_robot
 
 SVG = "{http://www.w3.org/2000/svg}"
 # It goes 0.012 m a step, along y = 0.1, which passes 0.1 m from the lamp.
@@ -63,6 +64,11 @@ def test_avoiding_rewards_straight_travel_without_a_collision():
     crashed = pytest.approx([speed / 2, 0, 0, speed], abs=1e-4)
     assert measures([1, 1], [0.1, 0.1], 10, "avoid") == crashed
     assert measures([1, 1], [0.1, 0.1], 10, "avoid", fragile=False)[1:3] == [1, 0]
+
+
+def test_an_export_says_that_the_wheels_have_only_some_speeds():
+    assert "5 equal bands" in describe_robot(robot_of(speeds=5))[-1]
+    assert "bands" not in "".join(describe_robot(robot_of()))
 
 
 def test_reaching_ends_on_the_patch():
