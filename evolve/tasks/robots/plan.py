@@ -15,7 +15,7 @@ from ....sim.worlds.walls import is_closed
 _LONGER_SIDE, _LEAST_WIDTH, _MARGIN, _FOOT, _PAINT = 480, 440, 14, 46, 5
 _EDGE, _FLOOR, _SOLID, _LIGHT, _CHARGER = "#777", "#f7f5ef", "#ccc", "#e69f00", "#009e73"
 _KINDS = "#0072b2", "#cc79a7", "#56b4e9", "#000"
-_TALLEST_TARGET, _MOST_POINTS = 22, 4000
+_TALLEST_TARGET, _HALF_LETTER, _MOST_POINTS = 22, 4, 4000
 
 
 class Plan:
@@ -93,10 +93,19 @@ class Plan:
         drawn = f'<{shape} fill="{_grey(mark["shade"])}" fill-opacity="0.3" {edge}/>'
         if (self._setup.marks.usual["name"] == mark["name"]).sum() > 1:
             return drawn
-        # A lamp often stands in the middle.
-        below = 0.35 * (height or 2 * mark["radius"] * self.scale)
-        name = escape("".join(filter(str.isprintable, self._setup.names[mark["name"]])))
-        return f'{drawn}<text y="{below:.0f}" text-anchor="middle" fill="#333">{name}</text>'
+        return drawn + self._label(mark, state)
+
+    def _label(self, patch: Record, state: Record) -> str:
+        """It is below the middle, where a lamp often stands, and is kept within the outline."""
+        name = "".join(filter(str.isprintable, self._setup.names[patch["name"]]))
+        centre = self.on_page(points_of(state))[0]
+        below = 0.35 * (patch["height"] or 2 * patch["radius"]) * self.scale
+        inset = _MARGIN + _PAINT + np.r_[_HALF_LETTER * len(name), 2 * _HALF_LETTER]
+        x, y = (
+            np.clip(centre + np.r_[0, below], inset, (self._width, self._height) - inset) - centre
+        )
+        place = f'x="{x:.0f}" y="{y:.0f}" text-anchor="middle"'
+        return f'<text {place} fill="#333">{escape(name)}</text>'
 
     def document(self, parts: list[str], caption: str) -> str:
         width, height = max(self._width, _LEAST_WIDTH), self._height + _FOOT

@@ -118,6 +118,13 @@ def test_pictures_follow_jumps_and_changes_and_keep_names_as_text():
     assert moving["translate"][1].startswith("74.0,134.0;98.0,134.0;98.0,134.0;254.0,194.0")
 
 
+def test_the_name_of_a_patch_in_a_corner_is_within_the_outline():
+    setup = make(patches=[patch(0, 0, 0.3) | {"name": "charger"}])
+    film = Film(posed(setup, (1, 0.5, 0), is_fragile=True), ByHand(lambda _: [1, 1]))
+    label = next(ElementTree.fromstring(draw_path(film, 0)).iter(f"{SVG}text"))
+    assert label.text == "charger" and int(label.get("x")) > 25 and int(label.get("y")) < 0
+
+
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
