@@ -151,7 +151,7 @@ class SpikingCore:
         After the neurons' update all ages grow, and the sources whose events were taken get age 1.
         Then a synapse gains ``rise`` at its source's age if its neuron has just fired, and loses
         ``fall`` at its neuron's age if its event was just taken. Last, neurons that fired get age
-        1. Only synapses that are configured above 0 learn; the net change stops at 0 and the largest.
+        1. Only synapses configured above 0 learn, and the net change stops at 0 and the largest.
         """
         steps = data.ArrayLayout(_padded({"change": self.weight_bits - 1}, 8), WINDOW_STEPS)
         return _padded({"rise": steps, "fall": steps, "stretch": 2}, 2 * steps.size + 8)

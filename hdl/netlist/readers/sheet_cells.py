@@ -109,9 +109,7 @@ def _find_delimiter(text: str, meanings: _CellCodes) -> str:
     return max(_DELIMITERS, key=count_values)
 
 
-def split_rows(
-    lines: Iterable[str], delimiter: str, path: Path
-) -> Iterator[tuple[int, list[str]]]:
+def split_rows(lines: Iterable[str], delimiter: str, path: Path) -> Iterator[tuple[int, list[str]]]:
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
     line = 1
     try:

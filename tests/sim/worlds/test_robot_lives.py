@@ -190,7 +190,10 @@ def test_a_given_start_is_checked(second, message):
         ({"sensors": [{"kind": "sectors", "sees": "robot"}]}, "names no other robot"),
         ({"sensors": [{"kind": "bearing", "sees": "lmap"}], "lamps": [{}]}, "mean 'lamp'"),
         ({"robot": {"count": 2}, "start": [1, 0.5]}, "one point for 2 robots"),
-        ({"robot": {"count": 9}, "start": [1, 0.5], "spread": 0.05}, "arena.spread leaves one of 9"),
+        (
+            {"robot": {"count": 9}, "start": [1, 0.5], "spread": 0.05},
+            "arena.spread leaves one of 9",
+        ),
     ],
 )
 def test_bad_input_gets_one_message(keys, message):
