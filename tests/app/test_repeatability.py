@@ -13,7 +13,9 @@ import evohw
 from evohw.evolve.search import SEARCHES
 
 PLUGIN = ROOT / "tests" / "own_tasks.py"
-GENOMES = dict.fromkeys(SEARCHES, "Bits(16)") | {"gp": "Trees()", "ants": "Permutations(7)"}
+# NEAT searches its own networks alone, and is tested with them.
+KINDS = [kind for kind in SEARCHES if kind != "neat"]
+GENOMES = dict.fromkeys(KINDS, "Bits(16)") | {"gp": "Trees()", "ants": "Permutations(7)"}
 GENOMES |= dict.fromkeys(("ep", "es", "cma-es", "nes", "pso"), "Reals(4, -2, 2)")
 ROUGH = """
 import contextlib, os, evohw
@@ -53,7 +55,7 @@ def cluster():
 
 
 def test_thirty_generations_equal_three_tens_in_three_processes(cli):
-    cases = {kind: (plugin_for(kind), keys_of(kind)) for kind in SEARCHES}
+    cases = {kind: (plugin_for(kind), keys_of(kind)) for kind in KINDS}
     cases["noisy"] = plugin_for("es"), keys_of("es") | {"noise.trials": 2, "islands.count": 2}
     script = f"""
 import sys, evohw
@@ -73,7 +75,7 @@ for name, (plugin, keys) in {cases!r}.items():
         assert state_of(whole.run) == state_of(name), name
 
 
-@pytest.mark.parametrize(("kind", "tied"), [(kind, n % 2 == 0) for n, kind in enumerate(SEARCHES)])
+@pytest.mark.parametrize(("kind", "tied"), [(kind, n % 2 == 0) for n, kind in enumerate(KINDS)])
 def test_jobs_and_a_cluster_change_nothing_though_a_worker_is_killed(cli, cluster, kind, tied):
     flag, states = Path("flag").absolute(), []
     keys = keys_of(kind) | {"parameters.tied": tied, "parameters.kill_once": str(flag)}

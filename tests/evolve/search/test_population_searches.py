@@ -103,7 +103,7 @@ def test_a_search_that_is_saved_and_restored_goes_the_same_way(kind, genome):
         assert (None in whole.best[1].values()) == (how == "nan")
 
 
-@pytest.mark.parametrize("kind", SEARCHES)
+@pytest.mark.parametrize("kind", dict(PAIRS))
 def test_every_search_takes_noise_and_stages_with_its_smallest_population(kind):
     genome = next(GENOMES[name] for search, name in PAIRS if search == kind)
 

@@ -8,6 +8,7 @@ import pytest
 from automaton_reference import drawn, reference_history
 from support import need_tool
 
+from evohw import Bits
 from evohw.evolve.search import SEARCHES
 from evohw.evolve.tasks.cellular import starts as kinds
 from evohw.hdl.fabrics.automaton import Automaton
@@ -105,7 +106,7 @@ def test_evolved_random_bits_do_not_compress(cli):
     assert len(zlib.compress(stream, 9)) >= len(stream)
 
 
-@pytest.mark.parametrize("kind", sorted(set(SEARCHES) - {"gp", "cma-es", "nes", "pso", "ants"}))
+@pytest.mark.parametrize("kind", [kind for kind in SEARCHES if SEARCHES.load(kind).suits(Bits(8))])
 def test_every_search_of_bits_improves_on_a_random_rule(cli, kind):
     words = "--set density.radius=2 --set noise.trials=64 --evals 1500"
     assert cli(f"{RING} {words} --set search.kind={kind}").json["metrics"]["unbiased"] > 0.2
