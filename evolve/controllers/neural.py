@@ -20,6 +20,7 @@ from ..genomes.weights import SignedBits, Weights
 from ..settings import Fraction, Section
 from .anatomy import count_parts, live_synapses
 from .controller import Controller
+from .symmetry import Mirror, first_of_twins
 
 Activation = Literal["tanh", "logistic", "linear", "step"]
 # So many genes, and the least and the most of each.
@@ -86,24 +87,31 @@ class NeuralController(Controller):
     @abstractmethod
     def networks(self, genomes: Genomes) -> Networks: ...
 
-    def spell_reals(self, own: list[Part], *, weights: bool = True) -> None:
-        """Give the genome a weight for each link, then the thresholds, and then its ``own``."""
+    def spell_reals(self, own: list[Part], *, weights: bool = True, mirror: Mirror = False) -> None:
+        """Give the genome a weight for each link, then the thresholds, and then its ``own``.
+
+        With a ``mirror``, its own parts must have a value for each neuron, or none.
+        """
         most, bits = self.settings.weight, self.settings.bits
         parts = [(len(self.sources) * weights, -most, most)]
         parts += [(self.neurons * self.settings.thresholds, -most, most), *own]
         counts, low, high = zip(*parts, strict=True)
         self._cuts = np.cumsum(counts)
-        self.suit_search(int(self._cuts[-1]) * (bits or 1))
         sources = np.full(self._cuts[-1], -1)
         sources[: counts[0]] = self.sources[: counts[0]]
-        ends = np.repeat(low, counts), np.repeat(high, counts)
-        reals = Weights(*ends, sources, self.settings.density)
+        twins = first_of_twins(self.wiring, mirror, self._cuts)
+        genes, self._gene_of = np.unique(twins, return_inverse=True)
+        self.suit_search(len(genes) * (bits or 1))
+        ends = np.repeat(low, counts)[genes], np.repeat(high, counts)[genes]
+        reals = Weights(*ends, sources[genes], self.settings.density)
         reals.as_bits = "controller.bits=5"
         self.encoding = SignedBits(reals, bits) if bits else reals
 
     def read_reals(self, genomes: Genomes) -> list[Floats]:
         """Return the weights, the thresholds, and each of the other parts."""
-        return np.hsplit(np.asarray(self.encoding.express(genomes)), self._cuts[:-1])
+        return np.hsplit(
+            np.asarray(self.encoding.express(genomes))[:, self._gene_of], self._cuts[:-1]
+        )
 
     def suit_search(self, genes: int) -> None:
         if genes > MAX_LENGTH:

@@ -13,6 +13,7 @@ from ...sim.worlds.loop import Ports
 from ..genomes.encoding import Genomes
 from ..settings import Share
 from .neural import NeuralController, WeightSettings
+from .symmetry import Mirror
 
 Steps = Annotated[float, Meta(ge=0.01, le=10_000)]
 
@@ -23,6 +24,7 @@ class RateSettings(WeightSettings, frozen=True):
     """``leak`` is the share of its potential that a neuron keeps for the next step."""
 
     leak: Share | Literal["evolve"] = 0.0
+    mirror: Mirror = False
 
 
 class RateController(NeuralController):
@@ -31,7 +33,9 @@ class RateController(NeuralController):
 
     def __init__(self, ports: Ports, settings: RateSettings) -> None:
         super().__init__(ports, settings)
-        self.spell_reals([(self.neurons * (settings.leak == "evolve"), 0, 1)])
+        self.spell_reals(
+            [(self.neurons * (settings.leak == "evolve"), 0, 1)], mirror=settings.mirror
+        )
 
     def networks(self, genomes: Genomes) -> Networks:
         weights, thresholds, leaks = self.read_reals(genomes)
@@ -44,6 +48,7 @@ class ContinuousSettings(WeightSettings, frozen=True):
 
     tau: tuple[Steps, Steps] = (1.0, 50.0)
     substeps: Annotated[int, Meta(ge=1, le=1000)] | None = None
+    mirror: Mirror = False
 
 
 class ContinuousController(NeuralController):
@@ -64,7 +69,7 @@ class ContinuousController(NeuralController):
             )
         settings = replace(settings, substeps=substeps)
         super().__init__(ports, settings, is_layered=False, substeps=substeps)
-        self.spell_reals([(self.neurons, 0, 1)])
+        self.spell_reals([(self.neurons, 0, 1)], mirror=settings.mirror)
 
     def networks(self, genomes: Genomes) -> Networks:
         """Time constants lie on a scale that is nearly logarithmic, and exact on every CPU."""

@@ -1,16 +1,17 @@
 """The task ``t-maze``: find which arm has the goal, keep to it, and change when the goal moves."""
 
-from collections.abc import Mapping
-from typing import Annotated, Any
+from typing import Annotated
 
 import numpy as np
 from msgspec import Meta, field
+from msgspec.structs import asdict
 from numpy.typing import NDArray
 
 from ....base.errors import InputError
 from ....sim.worlds.loop import Values
 from ....sim.worlds.placing import shares_of
 from ....sim.worlds.robots import Robots, Setup
+from ...controllers.symmetry import Mirror
 from ...settings import Positive, Section
 from ..control.scenario import Entrants, Owners, Seeds
 from ..control.task import ControlTask
@@ -72,11 +73,6 @@ class MazeScenario(RobotScenario):
 
     measures = ("fitness", "success", "right", "on_goal")
     is_alone, lives = True, 2
-    defaults: Mapping[str, Mapping[str, Any]] = {
-        "noise": {"trials": 1},
-        "search": {"kind": "cma-es", "step": 0.15},
-        "controller": {"kind": "ctrnn", "hidden": 2, "substeps": 1, "weight": 5.0, "gain": 3.0},
-    }
 
     def __init__(self, setup: Setup, asked: TrialSettings) -> None:
         length = setup.steps_in(asked.seconds, "trial.seconds")
@@ -97,6 +93,12 @@ class MazeScenario(RobotScenario):
                 "and give it another shade"
             )
         self._asked = asked
+        network = {"kind": "ctrnn", "hidden": 4, "substeps": 1, "weight": 5.0, "gain": 3.0}
+        self.defaults = {
+            "noise": {"trials": 2},
+            "search": {"kind": "cma-es", "step": 0.15},
+            "controller": network | {"mirror": _mirror_of(setup)},
+        }
 
     def world(self, seeds: Seeds, stage: int) -> Runners:
         return Runners(self.setup, seeds, self.steps, self._asked)
@@ -120,8 +122,21 @@ class MazeScenario(RobotScenario):
         first, second = (worth.mean(axis=0, where=goals == arm) for arm in (0, 1))
         on_goal = robots.stays.sum(axis=0) / self.steps
         is_success = right == 1
-        fitness = np.sqrt((first + _FLOOR) * (second + _FLOOR)) * (1 + is_success) / 2
+        fitness = np.sqrt((first + _FLOOR) * (second + _FLOOR)) * (1 + 3 * is_success) / 4
         return [fitness, 1.0 * is_success, right, on_goal]
+
+
+def _mirror_of(setup: Setup) -> Mirror:
+    """Pair off a symmetric robot's sensors, if each has one reading."""
+    sensors = [(each.kind, asdict(each)) for each in setup.robot.sensors]
+    images = [
+        (kind, keys | {key: -keys[key] for key in ("angle", "mount") if keys.get(key)})
+        for kind, keys in sensors
+    ]
+    if len(sensors) != len(setup.ports.sensors) or any(each not in sensors for each in images):
+        return False
+    pairs = [(place, sensors.index(image)) for place, image in enumerate(images)]
+    return [(one, other) for one, other in pairs if one < other == images.index(sensors[one])]
 
 
 class MazeTask(ControlTask):
