@@ -6,15 +6,14 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from ...hdl.fabrics import Fabric
 from ...hdl.netlist.writers.names import plain_name
 from ...sim.backend import Backend, Bytes
 from ...sim.episodes import Episodes
 from ...sim.fast import FastBackend
 from ...sim.worlds.loop import Values
-from ..genome import GENOME_FILES, AnyGenome, Genome
+from ..genome import GENOME_FILES
 from ..genomes.encoding import Genomes
-from .controller import Controller
+from .configured import ConfiguredController
 
 
 class Pooling:
@@ -34,16 +33,8 @@ class Pooling:
         return np.maximum.reduceat(senses, self._firsts, axis=1)
 
 
-class LogicController(Controller):
-    fabric: Fabric
+class LogicController(ConfiguredController):
     formats = (".v", *GENOME_FILES)
-
-    @abstractmethod
-    def configs(self, genomes: Genomes) -> Bytes: ...
-
-    @abstractmethod
-    def genomes(self, configs: Bytes) -> Genomes:
-        """Undo ``configs``."""
 
     @abstractmethod
     def verilog(self, config: Bytes, name: str) -> str: ...
@@ -59,17 +50,6 @@ class LogicController(Controller):
         self, genomes: Genomes, owners: NDArray[np.intp], backend: Backend | None
     ) -> Episodes:
         return (backend or FastBackend(self.fabric)).open_episodes(self.configs(genomes), owners)
-
-    def stored(self, genome: Genomes) -> Genome:
-        return Genome.from_config(self.fabric, self.configs(genome[None])[0])
-
-    def restored(self, genome: AnyGenome) -> Genomes:
-        if not isinstance(genome, Genome) or genome.fabric != self.fabric:
-            raise ValueError("the genome is that of other hardware")
-        genomes = self.genomes(genome.configs)
-        if not np.array_equal(self.configs(genomes), genome.configs):
-            raise ValueError("no genome gives this configuration")
-        return genomes
 
     def render(self, genome: Genomes, path: Path) -> str | bytes:
         if path.suffix.lower() == ".v":

@@ -12,20 +12,21 @@ from ...hdl.fabrics import Fabric
 from ...hdl.fabrics.spiking import SpikingCore
 from ...hdl.fabrics.spiking_network import Networks
 from ...hdl.netlist.writers.names import plain_name
-from ...sim.backend import Backend
+from ...sim.backend import Backend, Bytes
 from ...sim.episodes import Episodes
 from ...sim.models.spiking import SpikingModel
 from ...sim.networks.codes import CodedDrivers, Coding
 from ...sim.worlds.loop import Flags, Ports, Values
-from ..genome import GENOME_FILES, AnyGenome, Genome
+from ..genome import GENOME_FILES
 from ..genomes.encoding import Genomes
 from .anatomy import live_synapses
 from .coded import CodedController
+from .configured import ConfiguredController
 from .spike_settings import SpikingSettings
 from .spiking_genes import NetworkGenes, usual_keys
 
 
-class SpikingController(CodedController):
+class SpikingController(CodedController, ConfiguredController):
     Settings: ClassVar = SpikingSettings
     fabric: SpikingCore
     formats = (".v", ".nir", *GENOME_FILES)
@@ -70,13 +71,11 @@ class SpikingController(CodedController):
     def runs_on(self, fabric: Fabric) -> bool:
         return isinstance(fabric, SpikingCore) and fabric.holds(self.fabric)
 
-    def stored(self, genome: Genomes) -> Genome:
-        return Genome.from_config(self.fabric, self.genes.networks(genome[None]).pack()[0])
+    def configs(self, genomes: Genomes) -> Bytes:
+        return self.genes.networks(genomes).pack()
 
-    def restored(self, genome: AnyGenome) -> Genomes:
-        if not isinstance(genome, Genome) or genome.fabric != self.fabric:
-            raise ValueError("the genome is that of other hardware")
-        return self.genes.genomes(Networks.unpack(self.fabric, genome.configs))
+    def genomes(self, configs: Bytes) -> Genomes:
+        return self.genes.genomes(Networks.unpack(self.fabric, configs))
 
     def check_format(self, path: Path) -> None:
         if path.suffix.lower() != ".nir":

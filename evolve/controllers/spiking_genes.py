@@ -74,7 +74,7 @@ class NetworkGenes:
         return networks
 
     def genomes(self, networks: Networks) -> Genomes:
-        """Undo ``networks``, or raise ``ValueError``."""
+        """Undo ``networks``. A gene out of its range is a ``ValueError``."""
         if self._core.masks:
             genomes = mask_genomes(networks.weights)
         else:
@@ -82,10 +82,7 @@ class NetworkGenes:
             blocks = np.concatenate([networks.weights.swapaxes(1, 2), *constants], axis=2)
             window = [networks.rise, networks.fall, networks.stretch] * self._core.stdp
             genomes = np.column_stack([blocks[:, self._loci], *window])
-        genomes = self.encoding.checked(genomes)
-        if not np.array_equal(self.networks(genomes).pack(), networks.pack()):
-            raise ValueError("no genome spells this network")
-        return genomes
+        return self.encoding.checked(genomes)
 
     def _encoding(self, density: float) -> Encoding:
         core = self._core

@@ -113,10 +113,11 @@ class ControlTask(PlannedTask):
             ) from error
 
     def _judge(self, outcome: Outcome, genome: AnyGenome) -> Outcome:
-        field = Field(self.controller, self.genes(genome), None)
+        genes = self.genes(genome)
+        field = Field(self.controller, genes, None)
         further = self.scenario.judge(field, self.experiment.seed or 0)
         if self.controller.campaign:
-            further |= self.problem.campaign(self.genes(genome)[0], outcome.stage or 0).metrics()
+            further |= self.problem.campaign(genes[0], outcome.stage or 0).metrics()
         if self.scenario.body:
             further |= {"body": self.scenario.describe_body(field.bodies[0])}
         return replace(outcome, metrics=outcome.metrics | further)
